@@ -1,0 +1,2 @@
+# In pipeline order: each folder uses only those before it.
+add_subdirectory(support)

@@ -1,0 +1,1 @@
+aotc_library(aotcSupport SOURCES Error.cpp)

@@ -1,0 +1,1 @@
+aotc_unit_test(SupportTest SOURCES SuggestNamesTest.cpp LINK aotcSupport)
