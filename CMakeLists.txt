@@ -17,6 +17,7 @@ endif()
 
 include(cmake/BuildRules.cmake)
 
+add_subdirectory(targets)
 add_subdirectory(src)
 
 if(AOTC_BUILD_TESTS)

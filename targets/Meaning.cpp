@@ -1,0 +1,90 @@
+// Each meaning in portable ops, and the choice between those and a described instruction.
+
+#include "targets/IsaDialect.h"
+#include "targets/Target.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::targets;
+
+/// Both forms let LLVM fuse where the CPU can. math.fma would call libm where it cannot.
+static Value multiplyAdd(ImplicitLocOpBuilder &builder, Value a, Value b, Value c) {
+  if (isa<VectorType>(a.getType()))
+    return vector::FMAOp::create(builder, a, b, c);
+  Value product = arith::MulFOp::create(builder, a, b, arith::FastMathFlags::contract);
+  return arith::AddFOp::create(builder, product, c, arith::FastMathFlags::contract);
+}
+
+/// `source[lane]` in each lane of `type`.
+static Value spreadLane(ImplicitLocOpBuilder &builder, Value source, int lane, Type type) {
+  if (isa<VectorType>(source.getType()))
+    source = vector::ExtractOp::create(builder, source, lane);
+  return isa<VectorType>(type) ? vector::BroadcastOp::create(builder, type, source) : source;
+}
+
+/// The first select keeps a NaN in `a`, and is exactly x86's maxps or minps. The second keeps a NaN
+/// in `b`, and folds away when that is a constant.
+static Value extremum(ImplicitLocOpBuilder &builder, arith::CmpFPredicate beats, Value a, Value b) {
+  if (matchPattern(a, m_Constant()))
+    std::swap(a, b);
+  Value winner =
+      arith::SelectOp::create(builder, arith::CmpFOp::create(builder, beats, b, a), b, a);
+  Value isNan = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, b, b);
+  return arith::SelectOp::create(builder, isNan, b, winner);
+}
+
+/// A portable matrix is one vector of its rows. `sourceLane(row, column)` picks each element.
+static Value spreadOverMatrix(ImplicitLocOpBuilder &builder, Value source,
+                              function_ref<int(int, int)> sourceLane) {
+  SmallVector<int64_t> mask;
+  for (int row = 0; row < matrixOrder; ++row)
+    for (int column = 0; column < matrixOrder; ++column)
+      mask.push_back(sourceLane(row, column));
+  return vector::ShuffleOp::create(builder, source, source, mask);
+}
+
+Value targets::createPortable(ImplicitLocOpBuilder &builder, Meaning meaning, ValueRange operands,
+                              int lane) {
+  switch (meaning) {
+  case Meaning::MultiplyAdd:
+    return multiplyAdd(builder, operands[0], operands[1], operands[2]);
+  case Meaning::MultiplyAddByLane:
+    return multiplyAdd(builder, operands[0],
+                       spreadLane(builder, operands[1], lane, operands[0].getType()), operands[2]);
+  case Meaning::Maximum:
+    return extremum(builder, arith::CmpFPredicate::OGT, operands[0], operands[1]);
+  case Meaning::Minimum:
+    return extremum(builder, arith::CmpFPredicate::OLT, operands[0], operands[1]);
+  case Meaning::ZeroMatrix:
+    return arith::ConstantOp::create(
+        builder,
+        builder.getZeroAttr(VectorType::get(matrixOrder * matrixOrder, builder.getF32Type())));
+  case Meaning::OuterProductAdd: {
+    Value rows = spreadOverMatrix(builder, operands[0], [](int row, int) { return row; });
+    Value columns = spreadOverMatrix(builder, operands[1], [](int, int column) { return column; });
+    return multiplyAdd(builder, rows, columns, operands[2]);
+  }
+  case Meaning::MatrixRow:
+    return vector::ShuffleOp::create(
+        builder, operands[0], operands[0],
+        llvm::to_vector(llvm::seq<int64_t>(lane * matrixOrder, (lane + 1) * matrixOrder)));
+  }
+  llvm_unreachable("unknown meaning");
+}
+
+Value targets::create(ImplicitLocOpBuilder &builder, const Target &target, Meaning meaning,
+                      ValueRange operands, int lane) {
+  bool isOnMatrixAlone = meaning == Meaning::ZeroMatrix || meaning == Meaning::MatrixRow;
+  Type type = isOnMatrixAlone ? VectorType::get(matrixOrder, builder.getF32Type())
+                              : operands.front().getType();
+  const Instruction *instruction = target.find(meaning, type);
+  if (meaning == Meaning::MultiplyAddByLane && (!instruction || operands[1].getType() != type))
+    return create(builder, target, Meaning::MultiplyAdd,
+                  {operands[0], spreadLane(builder, operands[1], lane, type), operands[2]});
+  return instruction ? createIsaOp(builder, *instruction, operands, lane)
+                     : createPortable(builder, meaning, operands, lane);
+}

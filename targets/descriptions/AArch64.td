@@ -1,0 +1,39 @@
+def AArch64 : Architecture<"AArch64", ["aarch64"]> {
+  let requiredFeatures = ["neon"];
+}
+
+let architecture = AArch64 in {
+
+def : DefaultCpu<"", "generic">;
+
+// x18 may belong to the platform, and x29 and x30 hold the frame record.
+def : GeneralRegisters<"x", 28, 64>;
+def : FloatRegisters<"NEON v", 32, 128>;
+
+def a64_fmla      : Instruction<MultiplyAdd, f32x4, "llvm.fma", "fmla.*4s", []>, Cost<4, 200>;
+def a64_fmla_lane : Instruction<MultiplyAddByLane, f32x4, "llvm.fma", "fmla.*s\\[", []>,
+                    Cost<4, 200>;
+def a64_fmadd     : Instruction<MultiplyAdd, f32x1, "llvm.fma", "fmadd", []>, Cost<4, 200>;
+def a64_fmax      : Instruction<Maximum, f32x4, "llvm.maximum", "fmax.*4s", []>, Cost<2, 200>;
+def a64_fmin      : Instruction<Minimum, f32x4, "llvm.minimum", "fmin.*4s", []>, Cost<2, 200>;
+def a64_fmax_s    : Instruction<Maximum, f32x1, "llvm.maximum", "fmax.s", []>, Cost<2, 200>;
+def a64_fmin_s    : Instruction<Minimum, f32x1, "llvm.minimum", "fmin.s", []>, Cost<2, 200>;
+
+// The in-order cores load 64 bits in a cycle.
+def : Cpus<["cortex-a53"]>, Caches<32, 128, 64>,
+      Pipeline<issue = 2, multiplyAdds = 100, latency = 8, loads = 50, broadcast = 1>;
+def : Cpus<["cortex-a55"]>, Caches<32, 128, 64>,
+      Pipeline<issue = 2, multiplyAdds = 100, latency = 4, loads = 50, broadcast = 1>;
+def : Cpus<["cortex-a57", "cortex-a72"]>, Caches<32, 256, 64>,
+      Pipeline<issue = 3, multiplyAdds = 100, latency = 7, loads = 100, broadcast = 1>;
+def : Cpus<["cortex-a76", "cortex-a77", "cortex-a78"]>, Caches<64, 256, 64>,
+      Pipeline<issue = 4, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
+def : Cpus<["neoverse-n1", "neoverse-n2"]>, Caches<64, 1024, 64>,
+      Pipeline<issue = 4, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
+def : Cpus<["neoverse-v1", "neoverse-v2", "cortex-x1"]>, Caches<64, 1024, 64>,
+      Pipeline<issue = 8, multiplyAdds = 400, latency = 4, loads = 300, broadcast = 1>;
+
+def : OtherCpus, Caches<32, 256, 64>,
+      Pipeline<issue = 4, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
+
+}

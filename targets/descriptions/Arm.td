@@ -1,0 +1,50 @@
+def Arm : Architecture<"32-bit Arm", ["arm", "thumb"]>;
+
+let architecture = Arm in {
+
+def : DefaultCpu<"thumbv6m", "cortex-m0">;
+def : DefaultCpu<"thumbv7m", "cortex-m3">;
+def : DefaultCpu<"thumbv7em", "cortex-m4">;
+def : DefaultCpu<"thumbv8m.base", "cortex-m23">;
+def : DefaultCpu<"thumbv8m.main", "cortex-m33">;
+def : DefaultCpu<"thumbv8.1m.main", "cortex-m55">;
+def : DefaultCpu<"armv6", "arm1176jzf-s">;
+def : DefaultCpu<"", "cortex-a7">;
+
+def : GeneralRegisters<"r0-r12, lr", 14, 32, ["thumb2"]>;
+def : GeneralRegisters<"r0-r7", 8, 32>;
+
+def : FloatRegisters<"NEON q", 16, 128, ["neon"]>;
+def : FloatRegisters<"Helium q", 8, 128, ["mve.fp"]>;
+def : FloatRegisters<"VFP s", 32, 32, ["vfp2sp"]>;
+// Without an FPU each operation is a call, which only the callee-saved registers outlive.
+def : FloatRegisters<"soft float r4-r11", 8, 32, ["thumb2"]>;
+def : FloatRegisters<"soft float r4-r7", 4, 32>;
+
+// Neither NEON nor Helium has a fused multiply-add by lane, and Helium's vmaxnm drops NaN.
+def neon_vfma : Instruction<MultiplyAdd, f32x4, "llvm.fma", "vfma.f32.q", ["neon", "vfp4"]>,
+                Cost<8, 25>;
+def neon_vmax : Instruction<Maximum, f32x4, "llvm.maximum", "vmax.f32.q", ["neon"]>, Cost<4, 50>;
+def neon_vmin : Instruction<Minimum, f32x4, "llvm.minimum", "vmin.f32.q", ["neon"]>, Cost<4, 50>;
+def mve_vfma  : Instruction<MultiplyAdd, f32x4, "llvm.fma", "vfma.f32.q", ["mve.fp"]>, Cost<2, 50>;
+def vfp_vfma  : Instruction<MultiplyAdd, f32x1, "llvm.fma", "vfma.f32.s", ["vfp4d16sp"]>,
+                Cost<3, 100>;
+
+def : Cpus<["cortex-a7"], ["neon"]>, Caches<32, 128, 64>,
+      Pipeline<issue = 1, multiplyAdds = 25, latency = 8, loads = 50, broadcast = 1>;
+def : Cpus<["cortex-a15", "cortex-a17"], ["neon"]>, Caches<32, 512, 64>,
+      Pipeline<issue = 3, multiplyAdds = 100, latency = 9, loads = 100, broadcast = 1>;
+def : Cpus<["cortex-m7"], ["vfp2sp"]>, Caches<16, 0, 32>,
+      Pipeline<issue = 2, multiplyAdds = 100, latency = 3, loads = 200, broadcast = 1>;
+
+def : OtherCpus<["neon"]>, Caches<32, 128, 64>,
+      Pipeline<issue = 2, multiplyAdds = 50, latency = 8, loads = 50, broadcast = 1>;
+// Helium works through half a vector in each cycle, and overlaps a load with a multiply.
+def : OtherCpus<["mve.fp"]>, Caches<32, 0, 32>,
+      Pipeline<issue = 1, multiplyAdds = 50, latency = 2, loads = 50, broadcast = 0>;
+def : OtherCpus<["vfp2sp"]>, Caches<0, 0, 0>,
+      Pipeline<issue = 1, multiplyAdds = 33, latency = 3, loads = 50, broadcast = 1>;
+def : OtherCpus, Caches<0, 0, 0>,
+      Pipeline<issue = 1, multiplyAdds = 1, latency = 100, loads = 50, broadcast = 1>;
+
+}

@@ -1,0 +1,40 @@
+def Power : Architecture<"64-bit POWER", ["powerpc64le", "powerpc64"]> {
+  let requiredFeatures = ["64bit-support", "fpu"];
+}
+
+let architecture = Power in {
+
+def : DefaultCpu<"", "pwr8">;
+
+// r1, r2 and r13 point to the stack, the TOC and the thread, and r0 cannot be an address.
+def : GeneralRegisters<"r", 28, 64>;
+def : FloatRegisters<"VSX vs", 64, 128, ["vsx"]>;
+def : FloatRegisters<"f", 32, 32>;
+// Each accumulator in use takes the place of four of vs0-vs31.
+def : MatrixRegisters<"MMA acc", 8, 512, ["mma"]>;
+
+def vsx_xvmaddsp : Instruction<MultiplyAdd, f32x4, "llvm.fma", "xvmadd[am]sp", ["vsx"]>,
+                   Cost<6, 200>;
+def ppc_fmadds   : Instruction<MultiplyAdd, f32x1, "llvm.fma", "xsmadd[am]sp|fmadds", []>,
+                   Cost<6, 200>;
+// VSX's own xvmaxsp and xvminsp drop NaN. AltiVec's keep it.
+def vmx_vmaxfp   : Instruction<Maximum, f32x4, "llvm.ppc.altivec.vmaxfp", "vmaxfp", ["vsx"]>,
+                   Cost<3, 200>;
+def vmx_vminfp   : Instruction<Minimum, f32x4, "llvm.ppc.altivec.vminfp", "vminfp", ["vsx"]>,
+                   Cost<3, 200>;
+
+def mma_xxsetaccz  : Instruction<ZeroMatrix, f32x4, "llvm.ppc.mma.xxsetaccz",
+                                 "xxsetaccz|dmsetaccz", ["mma"]>, Cost<6, 200>;
+def mma_xvf32gerpp : Instruction<OuterProductAdd, f32x4, "llvm.ppc.mma.xvf32gerpp",
+                                 "xvf32gerpp", ["mma"]>, Cost<4, 200>;
+def mma_xxmfacc    : Instruction<MatrixRow, f32x4, "llvm.ppc.mma.disassemble.acc",
+                                 "xxmfacc", ["mma"]>, Cost<10, 50>;
+
+def : OtherCpus<["power10-vector"]>, Caches<32, 1024, 128>,
+      Pipeline<issue = 8, multiplyAdds = 400, latency = 5, loads = 200, broadcast = 1>;
+def : OtherCpus<["power9-vector"]>, Caches<32, 256, 128>,
+      Pipeline<issue = 6, multiplyAdds = 200, latency = 7, loads = 200, broadcast = 1>;
+def : OtherCpus, Caches<64, 512, 128>,
+      Pipeline<issue = 8, multiplyAdds = 200, latency = 6, loads = 200, broadcast = 2>;
+
+}

@@ -1,0 +1,138 @@
+// What a target description can state. aotc-tblgen checks the rules that TableGen's types cannot.
+//
+// Features and CPUs are spelt as LLVM spells them. A row applies to a CPU that has all of the row's
+// `features`. Where several rows of a kind apply, the first one wins, so the best comes first.
+
+class Architecture<string title_, list<string> tripleArchs_> {
+  string title = title_;
+  // The values of llvm::Triple::getArchTypeName() that belong here.
+  list<string> tripleArchs = tripleArchs_;
+  // What aotc's code cannot do without. A CPU that lacks one of these is refused.
+  list<string> requiredFeatures = [];
+}
+
+class Row {
+  Architecture architecture;
+}
+
+// The CPU to compile for when none is named and the triple starts with `triplePrefix`.
+class DefaultCpu<string triplePrefix_, string cpu_> : Row {
+  string triplePrefix = triplePrefix_;
+  string cpu = cpu_;
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Registers
+//===------------------------------------------------------------------------------------------===//
+
+// `count` leaves out the registers that the ABI or LLVM reserves.
+class RegisterFile<string title_, int count_, int width_, list<string> features_> : Row {
+  string title = title_;
+  int count = count_;
+  int width = width_; // in bits
+  list<string> features = features_;
+}
+
+class GeneralRegisters<string title, int count, int width, list<string> features = []>
+    : RegisterFile<title, count, width, features>;
+// Where f32 values live during arithmetic.
+class FloatRegisters<string title, int count, int width, list<string> features = []>
+    : RegisterFile<title, count, width, features>;
+// Each holds a 4x4 matrix of sums.
+class MatrixRegisters<string title, int count, int width, list<string> features = []>
+    : RegisterFile<title, count, width, features>;
+
+//===------------------------------------------------------------------------------------------===//
+// Instructions
+//===------------------------------------------------------------------------------------------===//
+
+// What a kernel asks for. Meaning.cpp spells each one out in portable ops.
+class Meaning<string formula_> {
+  string formula = formula_;
+}
+
+def MultiplyAdd : Meaning<"a * b + c">;
+def MultiplyAddByLane : Meaning<"a * b[lane] + c">;
+def Maximum : Meaning<"max(a, b), NaN if either is">;
+def Minimum : Meaning<"min(a, b), NaN if either is">;
+def ZeroMatrix : Meaning<"m[i][j] = 0">;
+def OuterProductAdd : Meaning<"m[i][j] + a[i] * b[j]">;
+def MatrixRow : Meaning<"m[lane]">;
+
+class ElementType<int width_> {
+  int width = width_;
+}
+
+def f32 : ElementType<32>;
+
+class ValueType<ElementType element_, int lanes_> {
+  ElementType element = element_;
+  int lanes = lanes_;
+}
+
+def f32x1 : ValueType<f32, 1>;
+def f32x4 : ValueType<f32, 4>;
+def f32x8 : ValueType<f32, 8>;
+
+// An op of the `isa` dialect, named after its def. It becomes a call of `intrinsic`, for which LLVM
+// selects an instruction whose disassembly matches the regular expression `assembly`.
+class Instruction<Meaning meaning_, ValueType type_, string intrinsic_, string assembly_,
+                  list<string> features_> : Row {
+  Meaning meaning = meaning_;
+  ValueType type = type_;
+  string intrinsic = intrinsic_;
+  string assembly = assembly_;
+  list<string> features = features_;
+  // On a typical CPU that has it: the cycles until its result, and how many can start in 100
+  // cycles, since TableGen has no fractions.
+  int latency;
+  int per100Cycles;
+}
+
+class Cost<int latency_, int per100Cycles_> {
+  int latency = latency_;
+  int per100Cycles = per100Cycles_;
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Tuning
+//===------------------------------------------------------------------------------------------===//
+
+// The numbers from which the scheduler picks tiles. Description.h says what each one means.
+class Tuning : Row {
+  int l1KiB;
+  int l2KiB;
+  int cacheLineBytes;
+  int multiplyAddsPer100Cycles;
+  int loadsPer100Cycles;
+  int issueWidth;
+  int multiplyAddLatency;
+  int broadcastLoadCost;
+  list<string> cpus = [];
+  list<string> features = [];
+}
+
+class Caches<int l1KiB_, int l2KiB_, int lineBytes> {
+  int l1KiB = l1KiB_;
+  int l2KiB = l2KiB_;
+  int cacheLineBytes = lineBytes;
+}
+
+class Pipeline<int issue, int multiplyAdds, int latency, int loads, int broadcast> {
+  int issueWidth = issue;
+  int multiplyAddsPer100Cycles = multiplyAdds;
+  int multiplyAddLatency = latency;
+  int loadsPer100Cycles = loads;
+  int broadcastLoadCost = broadcast;
+}
+
+// Tuning for the named CPUs, as long as `--features` leaves them the `needs` that it assumes.
+class Cpus<list<string> names, list<string> needs = []> : Tuning {
+  let cpus = names;
+  let features = needs;
+}
+
+// Tuning for any CPU that has these features and that no row names.
+class OtherCpus<list<string> needs = []> : Tuning {
+  let features = needs;
+}
