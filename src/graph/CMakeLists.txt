@@ -1,0 +1,11 @@
+aotc_library(aotcGraph
+  SOURCES Builder.cpp Interpreter.cpp Ops.cpp Scalar.cpp ShapeInference.cpp Tensor.cpp
+  LINK aotcSupport)
+aotc_tablegen(aotcGraph Ops.td
+  Dialect.h.inc -gen-dialect-decls
+  Dialect.cpp.inc -gen-dialect-defs
+  Interfaces.h.inc -gen-op-interface-decls
+  Interfaces.cpp.inc -gen-op-interface-defs
+  Ops.h.inc -gen-op-decls
+  Ops.cpp.inc -gen-op-defs)
+aotc_tablegen(aotcGraph Enums.td Enums.h.inc -gen-enum-decls Enums.cpp.inc -gen-enum-defs)

@@ -1,0 +1,239 @@
+#include "graph/Interpreter.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::graph;
+
+/// The position of an element. Dimensions of size 1 repeat.
+static int64_t positionIn(ShapeRef shape, ShapeRef index) {
+  int64_t position = 0;
+  for (size_t dim = 0; dim < shape.size(); ++dim)
+    position = position * shape[dim] + (shape[dim] == 1 ? 0 : index[dim]);
+  return position;
+}
+
+static Scalar at(const Tensor &tensor, ShapeRef index) {
+  return tensor.get(positionIn(tensor.shape(), index));
+}
+
+static bool contains(ShapeRef shape, ShapeRef index) {
+  return llvm::all_of_zip(shape, index, [](int64_t size, int64_t i) { return i >= 0 && i < size; });
+}
+
+/// The result of `op`, with `element(index)` at each index.
+static Tensor generate(Operation *op, function_ref<Scalar(ShapeRef)> element) {
+  Tensor result(shapeOf(op->getResult(0)), elementTypeOf(op->getResult(0)));
+  int64_t position = 0;
+  forEachIndex(result.shape(), [&](ShapeRef index) { result.set(position++, element(index)); });
+  return result;
+}
+
+/// The result of `op`, copied bit for bit. `locate` turns an index of the result into one of the
+/// tensor that it returns.
+static Tensor rearrange(Operation *op, function_ref<const Tensor &(Shape &)> locate) {
+  Tensor result(shapeOf(op->getResult(0)), elementTypeOf(op->getResult(0)));
+  int64_t position = 0;
+  forEachIndex(result.shape(), [&](ShapeRef resultIndex) {
+    Shape index(resultIndex);
+    const Tensor &source = locate(index);
+    result.copyElement(position++, source, positionIn(source.shape(), index));
+  });
+  return result;
+}
+
+Scalar graph::identityOf(Combiner combiner, Type type) {
+  if (combiner == Combiner::Add)
+    return {};
+  if (combiner == Combiner::Multiply)
+    return {1, 1};
+  bool wantsLowest = combiner == Combiner::Maximum;
+  if (isa<FloatType>(type))
+    return {.real = wantsLowest ? -INFINITY : INFINITY};
+  if (isUnsigned(type))
+    return {.integer = wantsLowest ? 0 : -1};
+  unsigned width = type.getIntOrFloatBitWidth();
+  return {.integer = wantsLowest ? llvm::minIntN(width) : llvm::maxIntN(width)};
+}
+
+/// Works on both halves of the scalars, of which the result's type then keeps one.
+static Scalar combine(Combiner combiner, Type type, Scalar a, Scalar b) {
+  uint64_t x = a.integer, y = b.integer;
+  bool isLess = isUnsigned(type) ? x < y : a.integer < b.integer;
+  switch (combiner) {
+  case Combiner::Add:
+    return {a.real + b.real, int64_t(x + y)};
+  case Combiner::Multiply:
+    return {a.real * b.real, int64_t(x * y)};
+  case Combiner::Maximum:
+    return {std::isnan(a.real) || a.real > b.real ? a.real : b.real, int64_t(isLess ? y : x)};
+  case Combiner::Minimum:
+    return {std::isnan(a.real) || a.real < b.real ? a.real : b.real, int64_t(isLess ? x : y)};
+  }
+  llvm_unreachable("unknown combiner");
+}
+
+static Scalar multiplyAdd(Type type, Scalar a, Scalar b, Scalar sum) {
+  return combine(Combiner::Add, type, sum, combine(Combiner::Multiply, type, a, b));
+}
+
+/// Visits each tap of the window of `output` that is not padding, with its index in the input.
+static void forEachTap(ArrayRef<Window> windows, ShapeRef inputShape, ShapeRef output,
+                       function_ref<void(ShapeRef tap, Shape &index)> visit) {
+  forEachIndex(collect(windows, &Window::size), [&](ShapeRef tap) {
+    Shape index(output);
+    for (auto [dim, window] : llvm::enumerate(windows))
+      index[dim + 1] = window.position(output[dim + 1], tap[dim]);
+    if (contains(inputShape.drop_back(), ShapeRef(index).drop_back()))
+      visit(tap, index);
+  });
+}
+
+static Tensor evaluateOp(MapOp op, ArrayRef<Tensor> inputs) {
+  ScalarFunction function(op.getBody().front());
+  SmallVector<Scalar> arguments(inputs.size());
+  return generate(op, [&](ShapeRef index) {
+    for (auto [argument, input] : llvm::zip(arguments, inputs))
+      argument = at(input, index);
+    return function(arguments);
+  });
+}
+
+static Tensor evaluateOp(MatMulOp op, ArrayRef<Tensor> operands) {
+  const Tensor &lhs = operands[0], &rhs = operands[1];
+  return generate(op, [&](ShapeRef index) {
+    Shape left(index), right(index);
+    Scalar sum;
+    for (int64_t k = 0; k < lhs.shape().back(); ++k) {
+      left.back() = right[right.size() - 2] = k;
+      sum = multiplyAdd(lhs.elementType(), at(lhs, left), at(rhs, right), sum);
+    }
+    return sum;
+  });
+}
+
+static Tensor evaluateOp(ConvOp op, ArrayRef<Tensor> operands) {
+  const Tensor &input = operands[0], &filter = operands[1];
+  SmallVector<Window> windows = op.getWindows();
+  int64_t groupInputs = input.shape().back() / op.getGroups();
+  int64_t groupOutputs = filter.shape().back() / op.getGroups();
+  return generate(op, [&](ShapeRef output) {
+    Scalar sum;
+    forEachTap(windows, input.shape(), output, [&](ShapeRef tap, Shape &index) {
+      for (int64_t channel = 0; channel < groupInputs; ++channel) {
+        index.back() = output.back() / groupOutputs * groupInputs + channel;
+        Shape weight(tap);
+        weight.append({channel, output.back()});
+        sum = multiplyAdd(input.elementType(), at(input, index), at(filter, weight), sum);
+      }
+    });
+    return sum;
+  });
+}
+
+static Tensor evaluateOp(PoolOp op, ArrayRef<Tensor> operands) {
+  const Tensor &input = operands[0];
+  SmallVector<Window> windows = op.getWindows();
+  return generate(op, [&](ShapeRef output) {
+    Scalar total = identityOf(op.getCombiner(), input.elementType());
+    forEachTap(windows, input.shape(), output, [&](ShapeRef, Shape &index) {
+      total = combine(op.getCombiner(), input.elementType(), total, at(input, index));
+    });
+    return total;
+  });
+}
+
+static Tensor evaluateOp(ReduceOp op, ArrayRef<Tensor> operands) {
+  const Tensor &input = operands[0];
+  ShapeRef shape = shapeOf(op);
+  std::vector<Scalar> totals(elementCount(shape),
+                             identityOf(op.getCombiner(), input.elementType()));
+  forEachIndex(input.shape(), [&](ShapeRef index) {
+    Scalar &total = totals[positionIn(shape, index)];
+    total = combine(op.getCombiner(), input.elementType(), total, at(input, index));
+  });
+  return generate(op, [&](ShapeRef index) { return totals[positionIn(shape, index)]; });
+}
+
+static Tensor evaluateOp(ReshapeOp op, ArrayRef<Tensor> operands) {
+  return {shapeOf(op), elementTypeOf(op), operands[0].bytes()};
+}
+
+static Tensor evaluateOp(BroadcastOp op, ArrayRef<Tensor> operands) {
+  return rearrange(op, [&](Shape &) -> const Tensor & { return operands[0]; });
+}
+
+static Tensor evaluateOp(TransposeOp op, ArrayRef<Tensor> operands) {
+  ShapeRef permutation = op.getPermutation();
+  return rearrange(op, [&](Shape &index) -> const Tensor & {
+    Shape permuted = index;
+    for (auto [dim, i] : llvm::zip(permutation, permuted))
+      index[dim] = i;
+    return operands[0];
+  });
+}
+
+static Tensor evaluateOp(SliceOp op, ArrayRef<Tensor> operands) {
+  return rearrange(op, [&](Shape &index) -> const Tensor & {
+    for (auto [i, start, step] : llvm::zip(index, op.getStarts(), op.getSteps()))
+      i = start + i * step;
+    return operands[0];
+  });
+}
+
+static Tensor evaluateOp(PadOp op, ArrayRef<Tensor> operands) {
+  return rearrange(op, [&](Shape &index) -> const Tensor & {
+    for (auto [i, low] : llvm::zip(index, op.getLow()))
+      i -= low;
+    return contains(operands[0].shape(), index) ? operands[0] : operands[1];
+  });
+}
+
+static Tensor evaluateOp(ConcatOp op, ArrayRef<Tensor> inputs) {
+  int64_t dim = op.getDimension();
+  return rearrange(op, [&](Shape &index) -> const Tensor & {
+    const Tensor *input = inputs.begin();
+    for (; index[dim] >= input->shape()[dim]; ++input)
+      index[dim] -= input->shape()[dim];
+    return *input;
+  });
+}
+
+static Tensor evaluateOp(GatherOp op, ArrayRef<Tensor> operands) {
+  const Tensor &input = operands[0], &indices = operands[1];
+  int64_t dim = op.getDimension(), count = indices.shape().size();
+  return rearrange(op, [&](Shape &index) -> const Tensor & {
+    int64_t picked = at(indices, ShapeRef(index).slice(dim, count)).integer;
+    index.erase(index.begin() + dim, index.begin() + dim + count);
+    index.insert(index.begin() + dim, std::clamp<int64_t>(picked, 0, input.shape()[dim] - 1));
+    return input;
+  });
+}
+
+Tensor graph::evaluate(ShapedOp op, ArrayRef<Tensor> operands) {
+  return TypeSwitch<Operation *, Tensor>(op)
+      .Case<MapOp, MatMulOp, ConvOp, PoolOp, ReduceOp, ReshapeOp, BroadcastOp, TransposeOp, SliceOp,
+            PadOp, ConcatOp, GatherOp>([&](auto known) { return evaluateOp(known, operands); })
+      .DefaultUnreachable("the interpreter lacks an op");
+}
+
+Outcome graph::interpret(func::FuncOp function, ArrayRef<Tensor> arguments) {
+  DenseMap<Value, Tensor> values;
+  for (auto [parameter, argument] : llvm::zip_equal(function.getArguments(), arguments))
+    values.try_emplace(parameter, argument);
+  auto operandsOf = [&](Operation *op) {
+    return llvm::map_to_vector(op->getOperands(), [&](Value value) { return values.at(value); });
+  };
+  for (Operation &op : function.front().without_terminator()) {
+    if (auto constant = dyn_cast<ConstantOp>(op))
+      values.try_emplace(constant, constant.getValue());
+    else if (auto shaped = dyn_cast<ShapedOp>(op))
+      values.try_emplace(op.getResult(0), evaluate(shaped, operandsOf(&op)));
+    else if (auto check = cast<CheckOp>(op); !values.at(check.getCondition()).get(0).integer)
+      return {.failure = check.getStatus()};
+  }
+  return {.results = operandsOf(function.front().getTerminator())};
+}

@@ -1,0 +1,160 @@
+// The one tensor dialect that all formats meet in.
+//
+// Shapes are static, layouts are row-major and channels come last. It leaves out whatever a few of
+// its ops can say: softmax, normalization, resizing and transposed convolution are compositions
+// (see Builder.h), so that fusion and the kernels have few cases to know.
+
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "graph/Enums.td"
+
+def Graph_Dialect : Dialect {
+  let name = "graph";
+  let cppNamespace = "::aotc::graph";
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
+}
+
+def ShapedOp : OpInterface<"ShapedOp"> {
+  let cppNamespace = "::aotc::graph";
+  let description = "An op whose one result has a shape that follows from its operands.";
+  let methods = [
+    InterfaceMethod<"The result's shape, or failure after an error that a model's author can read.",
+                    "::llvm::FailureOr<::aotc::Shape>", "inferShape">
+  ];
+  let verify = [{ return ::aotc::graph::verifyShape($_op); }];
+}
+
+def Graph_Tensor : StaticShapeTensorOf<[AnyInteger, AnyFloat]>;
+
+class Graph_Op<string mnemonic, list<Trait> traits = []> : Op<Graph_Dialect, mnemonic, traits>;
+
+class Graph_ShapedOp<string mnemonic, list<Trait> traits = []>
+    : Graph_Op<mnemonic, traits # [Pure, DeclareOpInterfaceMethods<ShapedOp>]> {
+  let results = (outs Graph_Tensor:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+// An op that keeps the element type of its input.
+class Graph_UniformOp<string mnemonic>
+    : Graph_ShapedOp<mnemonic, [SameOperandsAndResultElementType]>;
+
+def ConstantOp : Graph_Op<"constant", [Pure, AllTypesMatch<["value", "result"]>]> {
+  let summary = "A tensor known at compile time. Large ones are resource blobs";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs Graph_Tensor:$result);
+  let assemblyFormat = "attr-dict $value";
+  let builders = [OpBuilder<(ins "::mlir::ElementsAttr":$value),
+                            "build($_builder, $_state, value.getType(), value);">];
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+def MapOp : Graph_ShapedOp<"map", [IsolatedFromAbove]> {
+  let summary = "Applies a scalar function to each element";
+  let description = [{
+    The inputs have the result's rank, and repeat along their dimensions of size 1. The body holds
+    `arith` and `math` ops on signless scalars.
+  }];
+  let arguments = (ins Variadic<Graph_Tensor>:$inputs);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results) $body";
+  let hasRegionVerifier = 1;
+}
+
+def YieldOp : Graph_Op<"yield", [Pure, Terminator]> {
+  let summary = "The result of a scalar function";
+  let arguments = (ins AnyType:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def MatMulOp : Graph_UniformOp<"matmul"> {
+  let summary = "[batch..., M, K] x [batch..., K, N]; batch dimensions of size 1 repeat";
+  let arguments = (ins Graph_Tensor:$lhs, Graph_Tensor:$rhs);
+}
+
+def ConvOp : Graph_UniformOp<"conv"> {
+  let summary = "Correlates [batch, space..., C] with a filter [space..., C / groups, N]";
+  let description = [{
+    The attributes have one entry for each spatial dimension, and the padding is zeros. Group `g`
+    makes the `g`th part of the N outputs from the `g`th part of the C inputs, so a depthwise
+    convolution has a filter [space..., 1, C].
+  }];
+  let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$filter, DenseI64ArrayAttr:$strides,
+                       DenseI64ArrayAttr:$dilations, DenseI64ArrayAttr:$low,
+                       DenseI64ArrayAttr:$high);
+  let extraClassDeclaration = [{
+    llvm::SmallVector<Window> getWindows();
+    int64_t getGroups();
+  }];
+}
+
+def PoolOp : Graph_UniformOp<"pool"> {
+  let summary = "Combines each window of [batch, space..., C], leaving the padding out";
+  let arguments = (ins Graph_Tensor:$input, Combiner:$combiner, DenseI64ArrayAttr:$sizes,
+                       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+                       DenseI64ArrayAttr:$low, DenseI64ArrayAttr:$high);
+  let assemblyFormat = "$combiner $input attr-dict `:` functional-type(operands, results)";
+  let extraClassDeclaration = "llvm::SmallVector<Window> getWindows();";
+}
+
+def ReduceOp : Graph_UniformOp<"reduce"> {
+  let summary = "Combines along the given dimensions, which stay with size 1";
+  let arguments = (ins Graph_Tensor:$input, Combiner:$combiner, DenseI64ArrayAttr:$dimensions);
+  let assemblyFormat = "$combiner $input attr-dict `:` functional-type(operands, results)";
+}
+
+//===----------------------------------------------------------------------===//
+// Moving elements
+//===----------------------------------------------------------------------===//
+
+def ReshapeOp : Graph_UniformOp<"reshape"> {
+  let summary = "The same elements in the same order, in the result's shape";
+  let arguments = (ins Graph_Tensor:$input);
+}
+
+def BroadcastOp : Graph_UniformOp<"broadcast"> {
+  let summary = "Repeats dimensions of size 1 up to the result's shape, of the same rank";
+  let arguments = (ins Graph_Tensor:$input);
+}
+
+def TransposeOp : Graph_UniformOp<"transpose"> {
+  let summary = "The result's dimension i is the input's dimension permutation[i]";
+  let arguments = (ins Graph_Tensor:$input, DenseI64ArrayAttr:$permutation);
+}
+
+def SliceOp : Graph_UniformOp<"slice"> {
+  let summary = "result[i] = input[starts + i * steps]; a negative step reverses";
+  let arguments = (ins Graph_Tensor:$input, DenseI64ArrayAttr:$starts, DenseI64ArrayAttr:$steps);
+}
+
+def PadOp : Graph_UniformOp<"pad"> {
+  let summary = "Adds `low` and `high` copies of the scalar `fill` around each dimension";
+  let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$fill, DenseI64ArrayAttr:$low,
+                       DenseI64ArrayAttr:$high);
+}
+
+def ConcatOp : Graph_UniformOp<"concat"> {
+  let summary = "Joins the inputs along a dimension";
+  let arguments = (ins Variadic<Graph_Tensor>:$inputs, I64Attr:$dimension);
+}
+
+def GatherOp : Graph_ShapedOp<"gather", [AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "result[a..., i..., b...] = input[a..., indices[i...], b...]";
+  let description = "An index out of range is clamped; a `check` before it can refuse one.";
+  let arguments = (ins Graph_Tensor:$input, StaticShapeTensorOf<[I32, I64]>:$indices,
+                       I64Attr:$dimension);
+}
+
+//===----------------------------------------------------------------------===//
+// Failure at run time
+//===----------------------------------------------------------------------===//
+
+def CheckOp : Graph_Op<"check"> {
+  let summary = "Ends the call with `status` unless the scalar `condition` holds";
+  let arguments = (ins 0DTensorOf<[I1]>:$condition, Status:$status);
+  let assemblyFormat = "$condition `else` $status attr-dict `:` type($condition)";
+}
