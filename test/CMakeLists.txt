@@ -8,6 +8,7 @@ function(aotc_unit_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+add_subdirectory(machines)
 add_subdirectory(unit)
 
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)

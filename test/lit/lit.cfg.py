@@ -1,4 +1,5 @@
 # ruff: noqa: F821 (lit provides `config`)
+import json
 import os
 
 import lit.formats
@@ -17,3 +18,15 @@ config.substitutions += [
     ("%{build}", config.project_build),
     ("%{python}", config.python),
 ]
+
+# For each test machine: %{target:NAME} is aotc's flags, %{cc:NAME} compiles and links a C program,
+# and %{run:NAME} runs it.
+machines_folder = os.path.join(config.project_source, "test", "machines")
+with open(os.path.join(machines_folder, "machines.json")) as machines:
+    for machine in json.load(machines):
+        flags = "--target {triple} --cpu {cpu}".format(**machine) if machine["triple"] else ""
+        config.substitutions += [
+            (f"%{{target:{machine['name']}}}", flags),
+            (f"%{{cc:{machine['name']}}}", machine["cc"].format(here=machines_folder)),
+            (f"%{{run:{machine['name']}}}", machine["run"]),
+        ]

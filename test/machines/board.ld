@@ -1,0 +1,21 @@
+/* The link command defines VECTORS, where the CPU starts, and RAM, the start of 16 MiB. */
+
+ENTRY(board_reset)
+
+PHDRS {
+  vectors PT_LOAD;
+  code PT_LOAD;
+  data PT_LOAD;
+}
+
+SECTIONS {
+  .vectors VECTORS : { KEEP(*(.vectors)) } :vectors
+  .text RAM : { *(.text .text.* .rodata .rodata.*) } :code
+  .ARM.extab : { *(.ARM.extab*) } :code
+  .ARM.exidx : { *(.ARM.exidx*) } :code
+  .data : ALIGN(64) { *(.data .data.* .init_array* .fini_array*) } :data
+  .bss : { *(.bss .bss.* COMMON) } :data
+  /* The heap grows from here towards the stack. */
+  end = ALIGN(8);
+  board_stack_top = RAM + 16M;
+}
