@@ -24,6 +24,8 @@ static std::vector<std::string> keysOf(const Entries &entries) {
   return keys;
 }
 
+bool targets::isArm32(const llvm::Triple &triple) { return triple.isARM() || triple.isThumb(); }
+
 const llvm::Target *targets::findBackend(const llvm::Triple &triple) {
   static std::once_flag registered;
   std::call_once(registered, [] {

@@ -15,6 +15,8 @@ class Triple;
 
 namespace aotc::targets {
 
+bool isArm32(const llvm::Triple &triple);
+
 /// Null if this LLVM was built without one.
 const llvm::Target *findBackend(const llvm::Triple &triple);
 

@@ -22,7 +22,9 @@ aotc_generate_from_description(Architectures.inc
 aotc_library(aotcTargets
   SOURCES
     Architectures.inc
+    CpuCheck.cpp
     Description.cpp
+    HeliumCompares.cpp
     IsaDialect.cpp
     IsaLowering.cpp
     Machine.cpp

@@ -84,15 +84,28 @@ struct DefaultCpu {
   std::string cpu;
 };
 
-/// In each list, the first row that applies is the one to use.
+enum class ProbeSource { CpuidEax, CpuidEbx, CpuidEcx, CpuidEdx, Xgetbv, AuxiliaryVector };
+
+/// Code for a CPU with any of these features runs only if the source's answer to the key and the
+/// subkey, after `mask`, is at least `least`.
+struct Probe {
+  Features anyOf;
+  ProbeSource source;
+  uint32_t key, subkey;
+  uint64_t mask, least;
+};
+
+/// Of several rows for the same thing, the first that applies is the one to use.
 struct Architecture {
   std::string title;
   std::vector<std::string> tripleArchs;
   Features requiredFeatures;
+  std::string oldestCpu;
   std::vector<DefaultCpu> defaultCpus;
   std::vector<RegisterFile> generalRegisters, floatRegisters, matrixRegisters;
   std::vector<Instruction> instructions;
   std::vector<TuningRow> tunings;
+  std::vector<Probe> probes;
 };
 
 const std::vector<Architecture> &describedArchitectures();

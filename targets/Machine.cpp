@@ -1,6 +1,7 @@
 // How LLVM's back end is set up for a target.
 
 #include "targets/Backend.h"
+#include "targets/HeliumCompares.h"
 #include "targets/Target.h"
 
 #include "llvm/IR/Module.h"
@@ -13,7 +14,7 @@ std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
   llvm::TargetOptions options;
   options.FunctionSections = true;
   options.DataSections = true;
-  if (targetTriple.isARM() || targetTriple.isThumb())
+  if (isArm32(targetTriple))
     options.FloatABIType =
         targetTriple.isHardFloatABI() ? llvm::FloatABI::Hard : llvm::FloatABI::Soft;
   return std::unique_ptr<llvm::TargetMachine>(
@@ -23,11 +24,22 @@ std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
                                 /*CM=*/std::nullopt, llvm::CodeGenOptLevel::Aggressive));
 }
 
+/// LLVM gives each object a .note.GNU-stack section. The bare-metal Arm toolchain's own objects
+/// have none, and its linker warns about such a mixture. Declaring the section first, with the type
+/// SHT_NULL, makes LLVM write an inactive header in its place.
+static void omitStackNote(llvm::Module &module) {
+  constexpr llvm::StringLiteral directives = ".pushsection .note.GNU-stack,\"\",%0\n.popsection\n";
+  if (!llvm::StringRef(module.getModuleInlineAsm()).contains(directives))
+    module.appendModuleInlineAsm(directives);
+}
+
 void Target::configure(llvm::Module &module) const {
   module.setTargetTriple(targetTriple);
   module.setDataLayout(createMachine()->createDataLayout());
   if (isHosted() && module.getPICLevel() == llvm::PICLevel::NotPIC)
     module.setPICLevel(llvm::PICLevel::BigPIC);
+  if (!isHosted() && isArm32(targetTriple))
+    omitStackNote(module);
 
   // Profilers and debuggers walk the stack by unwind tables. 32-bit Arm's would pull in a
   // personality routine from the C++ runtime, and on bare metal they only cost flash.
@@ -39,6 +51,8 @@ void Target::configure(llvm::Module &module) const {
       function.addFnAttr("target-cpu", cpuName);
       function.addFnAttr("target-features", featureChanges);
     }
+    if (hasAll({"mve.fp"}))
+      pinHeliumCompares(function);
     function.addFnAttr("frame-pointer", "none");
     function.addFnAttr("no-trapping-math", "true");
     function.setDoesNotThrow();

@@ -35,7 +35,7 @@ static llvm::Error checkSystem(const Triple &triple, StringRef spelling) {
     return refuse("target '{0}' has 32-bit pointers on a 64-bit CPU, which aotc does not support",
                   spelling);
   // Without one of these, LLVM would follow a calling convention that nothing uses any more.
-  if ((triple.isARM() || triple.isThumb()) && !triple.getEnvironmentName().contains("eabi"))
+  if (isArm32(triple) && !triple.getEnvironmentName().contains("eabi"))
     return refuse("target '{0}' names no float ABI; it must end in 'eabi' or 'eabihf'", spelling);
   return llvm::Error::success();
 }
@@ -116,8 +116,7 @@ llvm::Expected<Target> Target::create(StringRef spelling, StringRef cpu, StringR
     return refuse("unknown CPU '{0}' for {1}; {2}", target.cpu(), triple.getArchName(),
                   suggestNames(target.cpu(), known));
 
-  bool isArm = triple.isARM() || triple.isThumb();
-  if (isArm) {
+  if (isArm32(triple)) {
     llvm::append_range(changes, armFloatFeatures(triple, target.cpu()));
     // GCC's triple for a Cortex-M is arm-none-eabi, although such a CPU runs only Thumb code.
     if (triple.isARM() && llvm::is_contained(enabledFeatures(triple, target.cpu(), ""), "noarm"))
@@ -133,7 +132,7 @@ llvm::Expected<Target> Target::create(StringRef spelling, StringRef cpu, StringR
     if (!target.hasAll({feature}))
       return refuse("code for {0} needs the feature '{1}', which CPU '{2}' lacks or has turned off",
                     target.description->title, feature, target.cpu());
-  if (isArm && triple.isHardFloatABI() && !target.hasAll({"fpregs"}))
+  if (isArm32(triple) && triple.isHardFloatABI() && !target.hasAll({"fpregs"}))
     return refuse(
         "target '{0}' passes floats in FPU registers, but CPU '{1}' has no FPU; use '{2}'",
         spelling, target.cpu(), spelling.rsplit("hf").first);

@@ -13,6 +13,7 @@
 #include <memory>
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 } // namespace llvm
@@ -59,6 +60,7 @@ public:
 
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
   /// Gives the module and each function that it defines what the back end and linkers expect.
+  /// Call it before LLVM optimizes the module.
   /// A function that already names its CPU keeps that CPU and its features.
   void configure(llvm::Module &module) const;
 
@@ -88,6 +90,15 @@ mlir::Value createPortable(mlir::ImplicitLocOpBuilder &builder, Meaning meaning,
 
 /// Patterns from `isa` ops to the LLVM dialect. Their types need no conversion.
 void populateIsaLoweringPatterns(mlir::RewritePatternSet &patterns);
+
+/// Adds an internal `i1 ()` function: whether the running CPU has each feature that code for the
+/// target may use. It is safe on the architecture's oldest CPU, and true where a program cannot
+/// ask.
+llvm::Function *buildCpuCheck(llvm::Module &module, const Target &target);
+
+/// Has `function` compiled for the architecture's oldest CPU, so that it can call the CPU check.
+/// Other functions are not inlined into it. Leave work on floats to them: that CPU may have no FPU.
+void compileForOldestCpu(llvm::Function &function, const Target &target);
 
 } // namespace aotc::targets
 

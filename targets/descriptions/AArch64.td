@@ -1,5 +1,6 @@
 def AArch64 : Architecture<"AArch64", ["aarch64"]> {
   let requiredFeatures = ["neon"];
+  let oldestCpu = "generic";
 }
 
 let architecture = AArch64 in {
@@ -35,5 +36,28 @@ def : Cpus<["neoverse-v1", "neoverse-v2", "cortex-x1"]>, Caches<64, 1024, 64>,
 
 def : OtherCpus, Caches<32, 256, 64>,
       Pipeline<issue = 4, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
+
+def : Bit<["lse"], Hwcap, 8>;
+def : Bit<["fullfp16"], Hwcap, 10>;
+def : Bit<["rdm"], Hwcap, 12>;
+def : Bit<["complxnum"], Hwcap, 14>;
+def : Bit<["rcpc"], Hwcap, 15>;
+def : Bit<["sha3"], Hwcap, 17>;
+def : Bit<["dotprod"], Hwcap, 20>;
+def : Bit<["sve"], Hwcap, 22>;
+def : Bit<["fp16fml"], Hwcap, 23>;
+def : Bit<["cmpbr"], Hwcap, 33>;
+def : Bit<["fprcvt"], Hwcap, 34>;
+def : Bit<["sve2p2"], Hwcap, 41>;
+def : Bit<["sve2"], Hwcap2, 1>;
+def : Bit<["sve-bitperm"], Hwcap2, 4>;
+def : Bit<["fptoint"], Hwcap2, 8>;
+def : Bit<["i8mm"], Hwcap2, 13>;
+def : Bit<["bf16"], Hwcap2, 14>;
+def : Bit<["cssc"], Hwcap2, 34>;
+def : Bit<["sve2p1"], Hwcap2, 36>;
+def : Bit<["mops"], Hwcap2, 43>;
+def : Bit<["sve-b16b16"], Hwcap2, 45>;
+def : Bit<["faminmax"], Hwcap2, 50>;
 
 }

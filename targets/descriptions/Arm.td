@@ -1,4 +1,6 @@
-def Arm : Architecture<"32-bit Arm", ["arm", "thumb"]>;
+def Arm : Architecture<"32-bit Arm", ["arm", "thumb"]> {
+  let oldestCpu = "arm7tdmi";
+}
 
 let architecture = Arm in {
 
@@ -46,5 +48,19 @@ def : OtherCpus<["vfp2sp"]>, Caches<0, 0, 0>,
       Pipeline<issue = 1, multiplyAdds = 33, latency = 3, loads = 50, broadcast = 1>;
 def : OtherCpus, Caches<0, 0, 0>,
       Pipeline<issue = 1, multiplyAdds = 1, latency = 100, loads = 50, broadcast = 1>;
+
+def : Bit<["vfp2sp"], Hwcap, 6>;
+def : Bit<["neon"], Hwcap, 12>;
+def : Bit<["vfp3d16sp"], Hwcap, 13>;
+def : Bit<["vfp4d16sp"], Hwcap, 16>;
+def : Bit<["hwdiv-arm"], Hwcap, 17>;
+def : Bit<["d32"], Hwcap, 19>;
+def : Bit<["fullfp16"], Hwcap, 23>;
+def : Bit<["dotprod"], Hwcap, 24>;
+def : Bit<["fp16fml"], Hwcap, 25>;
+def : Bit<["bf16"], Hwcap, 26>;
+def : Bit<["i8mm"], Hwcap, 27>;
+// Linux has no bit for ARMv8 itself, but its CPUs have CRC instructions and ARMv7's do not.
+def : Bit<["crc"], Hwcap2, 4>;
 
 }

@@ -1,5 +1,6 @@
 def Power : Architecture<"64-bit POWER", ["powerpc64le", "powerpc64"]> {
   let requiredFeatures = ["64bit-support", "fpu"];
+  let oldestCpu = "ppc64";
 }
 
 let architecture = Power in {
@@ -36,5 +37,13 @@ def : OtherCpus<["power9-vector"]>, Caches<32, 256, 128>,
       Pipeline<issue = 6, multiplyAdds = 200, latency = 7, loads = 200, broadcast = 1>;
 def : OtherCpus, Caches<64, 512, 128>,
       Pipeline<issue = 8, multiplyAdds = 200, latency = 6, loads = 200, broadcast = 2>;
+
+def : Bit<["altivec"], Hwcap, 28>;
+def : Bit<["vsx"], Hwcap, 7>;
+def : Bit<["isa-v206-instructions"], Hwcap, 8>;
+def : Bit<["isa-v207-instructions", "power8-altivec"], Hwcap2, 31>;
+def : Bit<["isa-v30-instructions", "power9-altivec"], Hwcap2, 23>;
+def : Bit<["isa-v31-instructions", "prefix-instrs"], Hwcap2, 18>;
+def : Bit<["mma"], Hwcap2, 17>;
 
 }

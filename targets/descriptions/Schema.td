@@ -9,6 +9,8 @@ class Architecture<string title_, list<string> tripleArchs_> {
   list<string> tripleArchs = tripleArchs_;
   // What aotc's code cannot do without. A CPU that lacks one of these is refused.
   list<string> requiredFeatures = [];
+  // Code that runs before the CPU has been checked is compiled for this one.
+  string oldestCpu;
 }
 
 class Row {
@@ -136,3 +138,39 @@ class Cpus<list<string> names, list<string> needs = []> : Tuning {
 class OtherCpus<list<string> needs = []> : Tuning {
   let features = needs;
 }
+
+//===------------------------------------------------------------------------------------------===//
+// Asking the running CPU for its features
+//===------------------------------------------------------------------------------------------===//
+
+class ProbeSource;
+def CpuidEax : ProbeSource;
+def CpuidEbx : ProbeSource;
+def CpuidEcx : ProbeSource;
+def CpuidEdx : ProbeSource;
+def Xgetbv : ProbeSource;
+def AuxiliaryVector : ProbeSource; // Linux's getauxval()
+
+// A number that a program can ask for.
+class Word<ProbeSource source_, int key_, int subkey_ = 0> {
+  ProbeSource source = source_;
+  int key = key_;
+  int subkey = subkey_;
+}
+
+def Hwcap : Word<AuxiliaryVector, 16>;
+def Hwcap2 : Word<AuxiliaryVector, 26>;
+
+// Code for a CPU with any of these features runs only if `word & mask` is at least `least`. Probes
+// run in order, so an early one can show that it is safe to ask for a later one's word.
+//
+// A feature needs a probe if LLVM may use it unasked, or if a described instruction does.
+class Probe<list<string> anyOf_, Word word_, int mask_, int least_> : Row {
+  list<string> anyOf = anyOf_;
+  Word word = word_;
+  int mask = mask_;
+  int least = least_;
+}
+
+class AllBits<list<string> anyOf, Word word, int mask> : Probe<anyOf, word, mask, mask>;
+class Bit<list<string> anyOf, Word word, int position> : AllBits<anyOf, word, !shl(1, position)>;

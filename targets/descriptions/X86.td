@@ -1,6 +1,17 @@
 def X86 : Architecture<"x86-64", ["x86_64"]> {
   let requiredFeatures = ["64bit", "sse2"];
+  let oldestCpu = "x86-64";
 }
+
+def Leaf1Ecx : Word<CpuidEcx, 1>;
+def Leaf7Ebx : Word<CpuidEbx, 7>;
+def Leaf7Ecx : Word<CpuidEcx, 7>;
+def Leaf7Edx : Word<CpuidEdx, 7>;
+def Leaf7Sub1Eax : Word<CpuidEax, 7, 1>;
+def Leaf7Sub1Edx : Word<CpuidEdx, 7, 1>;
+def ExtendedEcx : Word<CpuidEcx, 0x80000001>;
+// The register files that the operating system saves.
+def Xcr0 : Word<Xgetbv, 0>;
 
 let architecture = X86 in {
 
@@ -41,5 +52,55 @@ def : OtherCpus<["avx"]>, Caches<32, 256, 64>,
       Pipeline<issue = 4, multiplyAdds = 100, latency = 3, loads = 100, broadcast = 1>;
 def : OtherCpus, Caches<32, 256, 64>,
       Pipeline<issue = 4, multiplyAdds = 100, latency = 4, loads = 100, broadcast = 2>;
+
+def : Bit<["sse3"], Leaf1Ecx, 0>;
+def : Bit<["ssse3"], Leaf1Ecx, 9>;
+def : Bit<["fma"], Leaf1Ecx, 12>;
+def : Bit<["sse4.1"], Leaf1Ecx, 19>;
+def : Bit<["sse4.2"], Leaf1Ecx, 20>;
+def : Bit<["movbe"], Leaf1Ecx, 22>;
+def : Bit<["popcnt"], Leaf1Ecx, 23>;
+def : Bit<["avx"], Leaf1Ecx, 28>;
+def : Bit<["f16c"], Leaf1Ecx, 29>;
+def : Bit<["sahf"], ExtendedEcx, 0>;
+def : Bit<["lzcnt"], ExtendedEcx, 5>;
+def : Bit<["sse4a"], ExtendedEcx, 6>;
+def : Bit<["xop"], ExtendedEcx, 11>;
+def : Bit<["fma4"], ExtendedEcx, 16>;
+def : Bit<["tbm"], ExtendedEcx, 21>;
+
+// xgetbv faults unless the operating system has enabled it.
+def : Bit<["avx"], Leaf1Ecx, 27>;
+def : AllBits<["avx"], Xcr0, 0x06>;
+def : AllBits<["avx512f"], Xcr0, 0xE0>;
+
+// A leaf beyond the CPU's last returns rubbish. Each later feature comes with one of these.
+def : Probe<["bmi", "bmi2", "avx2", "gfni", "egpr"], Word<CpuidEax, 0>, 0xFFFFFFFF, 7>;
+def : Bit<["bmi"], Leaf7Ebx, 3>;
+def : Bit<["avx2"], Leaf7Ebx, 5>;
+def : Bit<["bmi2"], Leaf7Ebx, 8>;
+def : Bit<["avx512f"], Leaf7Ebx, 16>;
+def : Bit<["avx512dq"], Leaf7Ebx, 17>;
+def : Bit<["avx512ifma"], Leaf7Ebx, 21>;
+def : Bit<["avx512cd"], Leaf7Ebx, 28>;
+def : Bit<["avx512bw"], Leaf7Ebx, 30>;
+def : Bit<["avx512vl"], Leaf7Ebx, 31>;
+def : Bit<["avx512vbmi"], Leaf7Ecx, 1>;
+def : Bit<["avx512vbmi2"], Leaf7Ecx, 6>;
+def : Bit<["gfni"], Leaf7Ecx, 8>;
+def : Bit<["avx512vnni"], Leaf7Ecx, 11>;
+def : Bit<["avx512bitalg"], Leaf7Ecx, 12>;
+def : Bit<["avx512vpopcntdq"], Leaf7Ecx, 14>;
+def : Bit<["avx512fp16"], Leaf7Edx, 23>;
+def : Bit<["avxvnni"], Leaf7Sub1Eax, 4>;
+def : Bit<["avx512bf16"], Leaf7Sub1Eax, 5>;
+def : Bit<["avxifma"], Leaf7Sub1Eax, 23>;
+def : Bit<["avxvnniint8"], Leaf7Sub1Edx, 4>;
+def : Bit<["avxneconvert"], Leaf7Sub1Edx, 5>;
+def : Bit<["avxvnniint16"], Leaf7Sub1Edx, 10>;
+def : Bit<["avx10.2"], Leaf7Sub1Edx, 19>;
+def : Bit<["egpr", "ndd", "nf", "ccmp", "cf", "push2pop2", "ppx", "zu"], Leaf7Sub1Edx, 21>;
+def : Probe<["avx10.2"], Word<CpuidEbx, 0x24>, 0xFF, 2>;
+def : Bit<["egpr"], Xcr0, 19>;
 
 }

@@ -45,8 +45,10 @@ public:
   void check() const {
     checkFeatureNames(&architecture, "requiredFeatures");
     for (const Record *row : rows("Row"))
-      if (row->getValue("features"))
-        checkFeatureNames(row, "features");
+      for (StringRef field : {"features", "anyOf"})
+        if (row->getValue(field))
+          checkFeatureNames(row, field);
+    checkCpuName(&architecture, architecture.getValueAsString("oldestCpu"));
     // The remaining checks ask LLVM what these features imply.
     if (llvm::ErrorsPrinted)
       return;
@@ -54,6 +56,7 @@ public:
     checkRegisters();
     checkInstructions();
     checkTunings();
+    checkProbes();
   }
 
 private:
@@ -182,6 +185,13 @@ private:
     });
   }
 
+  void checkProbes() const {
+    for (const Record *row : rows("Probe"))
+      if (uint64_t least = row->getValueAsInt("least");
+          least == 0 || least > static_cast<uint64_t>(row->getValueAsInt("mask")))
+        reject(row, "this probe gives the same answer on every CPU");
+  }
+
   const Record &architecture;
   llvm::Triple triple;
   std::vector<std::string> cpus, features;
@@ -190,10 +200,11 @@ private:
 } // namespace
 
 bool aotc::tblgen::checkDescriptions(const llvm::RecordKeeper &records) {
-  for (const Record *row : defsOf(records, "Row"))
-    for (const llvm::RecordVal &field : row->getValues())
-      if (!field.getValue()->isComplete())
-        reject(row, "this row does not state its '{0}'", field.getName());
+  for (StringRef className : {"Architecture", "Row"})
+    for (const Record *row : defsOf(records, className))
+      for (const llvm::RecordVal &field : row->getValues())
+        if (!field.getValue()->isComplete())
+          reject(row, "this row does not state its '{0}'", field.getName());
 
   for (const Record *architecture : defsOf(records, "Architecture")) {
     std::vector<StringRef> names = architecture->getValueAsListOfStrings("tripleArchs");

@@ -1,1 +1,2 @@
 aotc_unit_test(SupportTest SOURCES SuggestNamesTest.cpp LINK aotcSupport)
+add_subdirectory(targets)

@@ -1,0 +1,360 @@
+// Runs each meaning on each machine, as the target builds it and in its portable form.
+
+#include "targets/IsaDialect.h"
+#include "test/machines/Machines.h"
+#include "test/unit/targets/Harness.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Regex.h"
+
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <cmath>
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::test;
+using targets::Meaning;
+using testing::HasSubstr;
+using testing::NanSensitiveFloatEq;
+using testing::Not;
+using testing::Pointwise;
+
+namespace {
+
+constexpr int mostLanes = 16;
+using Floats = std::array<float, mostLanes>;
+
+// Small dyadic numbers make sums exact, fused or not. Each round shifts the inputs by one, so that
+// scalars and short vectors meet all of them.
+constexpr float infinity = INFINITY, notANumber = NAN;
+constexpr std::array<Floats, 3> inputs = {{
+    {1, -2, 3.5, 4, 9, 0.25, -7, 8, notANumber, 2, notANumber, infinity, -infinity, 0, 6.5, -1},
+    {5, 6, -7, 0.5, 3, -11, 13, 8, 3, notANumber, notANumber, -2, 4, infinity, 1.5, -3},
+    {0.5, 10, 20, -30, 1, 2, 3, 4, 5, 6, 7, 8, 9, notANumber, infinity, -4},
+}};
+
+float input(int operand, int round, int lane) {
+  return inputs[operand][(round + lane) % mostLanes];
+}
+
+/// Builds one meaning, the described or the portable way.
+using Maker = std::function<Value(Meaning, ValueRange, int)>;
+
+/// A function of three operands `a`, `b` and `c`, and the same in C++.
+struct Case {
+  std::string name;
+  int lanes;
+  std::vector<Meaning> meanings;
+  std::function<Value(ImplicitLocOpBuilder &, const Maker &, ValueRange)> build;
+  std::function<float(const Floats &a, const Floats &b, const Floats &c, int lane)> expect;
+};
+
+/// What became of a case on one machine.
+struct Outcome {
+  std::vector<float> described, portable;
+  std::string assembly;
+};
+
+float keepingNan(float a, float b, float otherwise) {
+  return std::isnan(a) || std::isnan(b) ? notANumber : otherwise;
+}
+
+Value constantLike(ImplicitLocOpBuilder &builder, Value like, float value) {
+  TypedAttr attribute = builder.getF32FloatAttr(value);
+  if (auto type = dyn_cast<VectorType>(like.getType()))
+    attribute = DenseElementsAttr::get(type, value);
+  return arith::ConstantOp::create(builder, attribute);
+}
+
+void addCasesWithLanes(int lanes, std::vector<Case> &all) {
+  auto addSingle = [&](const std::string &name, Meaning meaning, int arity, int lane, auto expect) {
+    auto build = [=](ImplicitLocOpBuilder &, const Maker &make, ValueRange operands) {
+      return make(meaning, operands.take_front(arity), lane);
+    };
+    all.push_back({name + "_x" + std::to_string(lanes), lanes, {meaning}, build, expect});
+  };
+  addSingle("multiply_add", Meaning::MultiplyAdd, 3, 0,
+            [](auto &a, auto &b, auto &c, int i) { return a[i] * b[i] + c[i]; });
+  for (int lane = 0; lane < std::min(lanes, 4); ++lane)
+    addSingle("by_lane" + std::to_string(lane), Meaning::MultiplyAddByLane, 3, lane,
+              [=](auto &a, auto &b, auto &c, int i) { return a[i] * b[lane] + c[i]; });
+  addSingle("maximum", Meaning::Maximum, 2, 0, [](auto &a, auto &b, auto &, int i) {
+    return keepingNan(a[i], b[i], std::max(a[i], b[i]));
+  });
+  addSingle("minimum", Meaning::Minimum, 2, 0, [](auto &a, auto &b, auto &, int i) {
+    return keepingNan(a[i], b[i], std::min(a[i], b[i]));
+  });
+
+  auto buildRelu6 = [](ImplicitLocOpBuilder &builder, const Maker &make, ValueRange operands) {
+    Value x = operands[0];
+    x = make(Meaning::Maximum, {constantLike(builder, x, 0), x}, 0);
+    return make(Meaning::Minimum, {x, constantLike(builder, x, 6)}, 0);
+  };
+  all.push_back({"relu6_x" + std::to_string(lanes),
+                 lanes,
+                 {Meaning::Maximum, Meaning::Minimum},
+                 buildRelu6,
+                 [](auto &a, auto &, auto &, int i) { return std::clamp(a[i], 0.F, 6.F); }});
+}
+
+Case matrixCase(int row) {
+  auto build = [=](ImplicitLocOpBuilder &, const Maker &make, ValueRange operands) {
+    Value matrix = make(Meaning::ZeroMatrix, {}, 0);
+    matrix = make(Meaning::OuterProductAdd, {operands[0], operands[1], matrix}, 0);
+    matrix = make(Meaning::OuterProductAdd, {operands[2], operands[0], matrix}, 0);
+    return make(Meaning::MatrixRow, matrix, row);
+  };
+  return {"matrix_row" + std::to_string(row),
+          targets::matrixOrder,
+          {Meaning::ZeroMatrix, Meaning::OuterProductAdd, Meaning::MatrixRow},
+          build,
+          [=](auto &a, auto &b, auto &c, int i) { return a[row] * b[i] + c[row] * a[i]; }};
+}
+
+const std::vector<Case> &cases() {
+  static const std::vector<Case> all = [] {
+    std::vector<Case> list;
+    for (int lanes : {1, 3, 4, 8, mostLanes})
+      addCasesWithLanes(lanes, list);
+    for (int row = 0; row < targets::matrixOrder; ++row)
+      list.push_back(matrixCase(row));
+    return list;
+  }();
+  return all;
+}
+
+std::vector<float> expectedResults(const Case &testCase) {
+  std::vector<float> results;
+  for (int round = 0; round < mostLanes; ++round) {
+    std::array<Floats, 3> operands;
+    for (auto [index, operand] : llvm::enumerate(operands))
+      for (int lane = 0; lane < mostLanes; ++lane)
+        operand[lane] = input(index, round, lane);
+    for (int lane = 0; lane < testCase.lanes; ++lane)
+      results.push_back(testCase.expect(operands[0], operands[1], operands[2], lane));
+  }
+  return results;
+}
+
+Type floatType(MLIRContext &context, int lanes) {
+  Type f32 = Float32Type::get(&context);
+  return lanes == 1 ? f32 : VectorType::get(lanes, f32);
+}
+
+/// `void NAME(const float *a, const float *b, const float *c, float *result)`
+void buildFunction(ImplicitLocOpBuilder &builder, const std::string &name, const Case &testCase,
+                   const Maker &make) {
+  MLIRContext *context = builder.getContext();
+  auto function = LLVM::LLVMFuncOp::create(
+      builder, name,
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(context),
+                                  SmallVector<Type>(4, LLVM::LLVMPointerType::get(context))));
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(function.addEntryBlock(builder));
+  SmallVector<Value> operands;
+  for (Value pointer : function.getArguments().drop_back())
+    operands.push_back(
+        LLVM::LoadOp::create(builder, floatType(*context, testCase.lanes), pointer, sizeof(float)));
+  LLVM::StoreOp::create(builder, testCase.build(builder, make, operands),
+                        function.getArguments().back(), sizeof(float));
+  LLVM::ReturnOp::create(builder, ValueRange());
+}
+
+std::string compileCases(const targets::Target &target) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  context.loadDialect<arith::ArithDialect, LLVM::LLVMDialect, vector::VectorDialect>();
+  registerBuiltinDialectTranslation(context);
+  registerLLVMDialectTranslation(context);
+  ImplicitLocOpBuilder builder(UnknownLoc::get(&context), &context);
+  OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getLoc());
+  builder.setInsertionPointToStart(module->getBody());
+  for (const Case &testCase : cases()) {
+    buildFunction(builder, testCase.name, testCase, [&](Meaning meaning, ValueRange in, int lane) {
+      return targets::create(builder, target, meaning, in, lane);
+    });
+    buildFunction(builder, "portable_" + testCase.name, testCase,
+                  [&](Meaning meaning, ValueRange in, int lane) {
+                    return targets::createPortable(builder, meaning, in, lane);
+                  });
+  }
+  EXPECT_TRUE(succeeded(verify(*module)));
+
+  LLVMTypeConverter types(&context);
+  RewritePatternSet patterns(&context);
+  targets::populateIsaLoweringPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  EXPECT_TRUE(succeeded(
+      applyPartialConversion(*module, LLVMConversionTarget(context), std::move(patterns))));
+  llvm::LLVMContext llvmContext;
+  return compileToObject(*translateModuleToLLVMIR(*module, llvmContext), target);
+}
+
+/// A program that prints a line of results, as bits, for each of the functions.
+std::string mainSource() {
+  std::string source;
+  llvm::raw_string_ostream out(source);
+  out << "#include <stdio.h>\n"
+         "typedef union { unsigned bits; float value; } word;\n"
+         "static const word inputs[3][32] = {";
+  for (int operand = 0; operand < 3; ++operand) {
+    out << "{";
+    for (int lane = 0; lane < 2 * mostLanes; ++lane)
+      out << "{" << std::bit_cast<uint32_t>(input(operand, 0, lane)) << "u},";
+    out << "},";
+  }
+  out << R"(};
+typedef void function(const word *, const word *, const word *, word *);
+static void print(function *run, int lanes) {
+  for (int round = 0; round < 16; ++round) {
+    word result[16];
+    run(inputs[0] + round, inputs[1] + round, inputs[2] + round, result);
+    for (int lane = 0; lane < lanes; ++lane)
+      printf("%u ", result[lane].bits);
+  }
+  puts("");
+}
+int main(void) {
+)";
+  for (const Case &testCase : cases())
+    out << llvm::formatv("function {0}, portable_{0}; print({0}, {1}); print(portable_{0}, {1});\n",
+                         testCase.name, testCase.lanes);
+  out << "return 0; }\n";
+  return source;
+}
+
+std::vector<float> takeLineOfResults(StringRef &output) {
+  StringRef line;
+  std::tie(line, output) = output.split('\n');
+  std::vector<float> results;
+  for (uint32_t bits; !line.consumeInteger(10, bits); line = line.ltrim())
+    results.push_back(std::bit_cast<float>(bits));
+  return results;
+}
+
+struct Run {
+  std::map<std::string, Outcome> outcomes;
+  std::string undefinedSymbols;
+};
+
+/// Each machine runs one program, which all the tests share.
+const Run &runOn(const Machine &machine) {
+  static std::map<std::string, Run> runs;
+  auto [entry, isNew] = runs.try_emplace(machine.name);
+  Run &run = entry->second;
+  if (!isNew)
+    return run;
+
+  targets::Target target = machine.target();
+  Workspace workspace;
+  workspace.write("cases.o", compileCases(target));
+  workspace.write("main.c", mainSource());
+  std::string output = textOrFail(workspace.buildAndRun(machine, "main.c cases.o"));
+  std::string assembly = textOrFail(workspace.shell(llvm::formatv(
+      AOTC_LLVM_TOOLS "/llvm-objdump -d --no-show-raw-insn --mcpu={0} --mattr={1} cases.o",
+      target.cpu(), target.features())));
+  run.undefinedSymbols = textOrFail(workspace.shell(AOTC_LLVM_TOOLS "/llvm-nm -u cases.o"));
+
+  StringRef unread = output;
+  for (const Case &testCase : cases()) {
+    Outcome &outcome = run.outcomes[testCase.name];
+    outcome.described = takeLineOfResults(unread);
+    outcome.portable = takeLineOfResults(unread);
+    StringRef section = StringRef(assembly).split(".text." + testCase.name + ":").second;
+    outcome.assembly = section.split("Disassembly").first.str();
+  }
+  return run;
+}
+
+int countMatches(StringRef assembly, StringRef pattern) {
+  llvm::Regex regex(pattern);
+  return llvm::count_if(llvm::split(assembly, '\n'),
+                        [&](StringRef line) { return regex.match(line); });
+}
+
+std::vector<const targets::Instruction *> describedInstructions() {
+  std::vector<const targets::Instruction *> all;
+  for (const targets::Architecture &architecture : targets::describedArchitectures())
+    llvm::append_range(all, llvm::make_pointer_range(architecture.instructions));
+  return all;
+}
+
+using MeaningsOn = testing::TestWithParam<Machine>;
+using DescribedInstruction = testing::TestWithParam<const targets::Instruction *>;
+
+} // namespace
+
+INSTANTIATE_TEST_SUITE_P(, MeaningsOn, testing::ValuesIn(machines()),
+                         testing::PrintToStringParamName());
+
+TEST_P(MeaningsOn, FollowTheirFormulas) {
+  for (const Case &testCase : cases()) {
+    SCOPED_TRACE(testCase.name);
+    const Outcome &outcome = runOn(GetParam()).outcomes.at(testCase.name);
+    EXPECT_THAT(outcome.described, Pointwise(NanSensitiveFloatEq(), expectedResults(testCase)));
+    EXPECT_THAT(outcome.portable, Pointwise(NanSensitiveFloatEq(), expectedResults(testCase)));
+  }
+}
+
+TEST_P(MeaningsOn, CallNeitherLibmNorAnUnwinder) {
+  for (const char *name : {"fma", "fmin", "unwind", "personality"})
+    EXPECT_THAT(runOn(GetParam()).undefinedSymbols, Not(HasSubstr(name)));
+}
+
+INSTANTIATE_TEST_SUITE_P(, DescribedInstruction, testing::ValuesIn(describedInstructions()),
+                         [](const auto &info) { return info.param->name; });
+
+TEST_P(DescribedInstruction, IsSelectedAndEqualsItsPortableMeaning) {
+  const targets::Instruction &instruction = *GetParam();
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  int runs = 0;
+  for (const Machine &machine : machines()) {
+    targets::Target target = machine.target();
+    for (const Case &testCase : cases()) {
+      if (!llvm::is_contained(testCase.meanings, instruction.meaning) ||
+          target.find(instruction.meaning, floatType(context, testCase.lanes)) != &instruction)
+        continue;
+      SCOPED_TRACE(machine.name + " " + testCase.name);
+      const Outcome &outcome = runOn(machine).outcomes.at(testCase.name);
+      EXPECT_GT(countMatches(outcome.assembly, instruction.assembly), 0) << outcome.assembly;
+      EXPECT_THAT(outcome.described, Pointwise(NanSensitiveFloatEq(), outcome.portable));
+      ++runs;
+    }
+  }
+  EXPECT_GT(runs, 0) << "no machine in machines.json has this instruction";
+}
+
+TEST(Meanings, ClampingIsOneInstructionForEachBoundOnX86) {
+  for (auto [machine, name] : {std::pair("host", "relu6_x8"), std::pair("x86-64", "relu6_x4")}) {
+    if (!machineNamed(machine).target().triple().isX86())
+      continue;
+    const std::string &assembly = runOn(machineNamed(machine)).outcomes.at(name).assembly;
+    EXPECT_EQ(countMatches(assembly, "maxps"), 1) << assembly;
+    EXPECT_EQ(countMatches(assembly, "minps"), 1) << assembly;
+    EXPECT_EQ(countMatches(assembly, "cmp|blend|and"), 0) << assembly;
+  }
+}
+
+TEST(Meanings, ClampingIsOneCompareForEachBoundOnHelium) {
+  const std::string &assembly = runOn(machineNamed("cortex-m55")).outcomes.at("relu6_x4").assembly;
+  EXPECT_EQ(countMatches(assembly, "vcmp|vpt"), 2) << assembly;
+}
+
+TEST(Meanings, AVectorOfSeveralRegistersIsStillFused) {
+  const std::string &assembly =
+      runOn(machineNamed("cortex-a76")).outcomes.at("multiply_add_x16").assembly;
+  EXPECT_EQ(countMatches(assembly, "fmla"), 4) << assembly;
+}
