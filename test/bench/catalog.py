@@ -1,0 +1,50 @@
+"""The models of the benchmark, and the files that each has in the cache."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Model:
+    """Either built by the function `name` of networks.py, or the published file `published`."""
+
+    name: str
+    title: str
+    published: str | None = None
+
+
+MODELS = [
+    Model("mlp", "MLP 64-128-128-5"),
+    Model("tiny_ad", "MLPerf Tiny anomaly detection", "tiny_ad_f32.tflite"),
+    Model("tiny_kws", "MLPerf Tiny keyword spotting", "tiny_kws_saved_model"),
+    Model("tiny_vww", "MLPerf Tiny visual wake words", "tiny_vww_f32.tflite"),
+    Model("tiny_resnet", "MLPerf Tiny ResNet-8", "tiny_resnet_f32.tflite"),
+    Model("mobilenet_v3_small", "MobileNetV3-Small"),
+    Model("mobilenet_v2", "MobileNetV2"),
+    Model("efficientnet_b0", "EfficientNet-B0"),
+    Model("encoder", "Transformer encoder, 4 layers"),
+    Model("resnet50", "ResNet-50"),
+]
+
+
+class ModelFiles:
+    """One model's folder in the cache. Every model has one f32 input and one f32 output."""
+
+    def __init__(self, folder: Path):
+        self.folder = folder
+        self.saved_model = folder / "saved_model"
+        self.published_tflite = folder / "published.tflite"  # for a model with no SavedModel
+        self.tflite = folder / "model.tflite"
+        self.idle_tflite = folder / "idle.tflite"  # no work, to time the cost of a call
+        self.onnx = folder / "model.onnx"
+        self.input = folder / "input.npy"
+        self.expected = folder / "expected.npy"
+        self.macs = folder / "macs.txt"
+
+    def read_macs(self) -> int:
+        return int(self.macs.read_text())
+
+    @property
+    def original(self) -> Path:
+        """The form that all others were converted from, which is what aotc compiles."""
+        return self.saved_model if self.saved_model.exists() else self.published_tflite

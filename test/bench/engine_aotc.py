@@ -1,0 +1,56 @@
+"""A model compiled by aotc, linked into a shared object and called as the peers are."""
+
+import ctypes
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engine import (
+    SOURCES,
+    CheckedLibrary,
+    Engine,
+    address,
+    aligned_bytes,
+    aligned_copy,
+    build_library,
+    run_tool,
+)
+
+RUNTIME = SOURCES.parents[1] / "runtime"
+
+
+@dataclass
+class CompiledModel:
+    engine: Engine
+    compile_seconds: float
+    arena_bytes: int
+
+
+@dataclass
+class Compiler:
+    path: Path
+    flags: list[str]
+    threads: int
+
+    def load(
+        self, model: Path, x: np.ndarray, output_shape: tuple[int, ...], scratch: Path
+    ) -> CompiledModel:
+        flags = [] if any(flag.startswith("--cpu") for flag in self.flags) else ["--cpu", "native"]
+        sources = [SOURCES / "aotc_glue.c", scratch / "model.o", f"-I{scratch}", "-lm"]
+        if self.threads > 1:
+            flags += ["--threads", self.threads]
+            sources += [f"-DTHREADS={self.threads}", f"-I{RUNTIME}", RUNTIME / "aotc_pool.c"]
+
+        start = time.perf_counter()
+        run_tool(self.path, model, "-o", scratch / "model.o", *flags, *self.flags)
+        compile_seconds = time.perf_counter() - start
+
+        library = build_library(scratch / "model.so", *sources)
+        size = ctypes.c_size_t.in_dll(library, "arena_size").value
+        arena = aligned_bytes(size, ctypes.c_size_t.in_dll(library, "arena_alignment").value)
+        CheckedLibrary(library).prepare(address(arena))
+        x, y = aligned_copy(x), aligned_copy(np.zeros(output_shape, np.float32))
+        engine = Engine(library.model_run, [address(arena), address(x), address(y)], y)
+        return CompiledModel(engine, compile_seconds, size)

@@ -1,0 +1,140 @@
+"""Converts a .tflite, whose batch norms are folded, to the ONNX that a tuner would write.
+
+tf2onnx alone leaves transposes around some activations, and spells out layers that ONNX has fused
+operators for. Both would slow the peers and flatter aotc.
+"""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import onnx
+import tf2onnx
+from onnx.helper import make_node
+from tf2onnx.handler import tfl_op
+from tf2onnx.optimizer.transpose_optimizer import TransposeOptimizer
+from tf2onnx.tflite_handlers.tfl_math import TflFullyConnectedOp
+
+CONVERTER_OPSET = 18  # the last that tf2onnx writes
+GELU_OPSET = 20  # which changes no other operator that the models use
+CHANNELS_LAST = [0, 2, 3, 1]
+
+
+class ThoroughTransposeOptimizer(TransposeOptimizer):
+    def _initialize_handlers(self):
+        super()._initialize_handlers()
+        self._handler_map["HardSwish"] = self._simple_through_handler
+
+
+tf2onnx.optimizer._optimizers["optimize_transpose"] = ThoroughTransposeOptimizer
+
+
+@tfl_op(["TFL_FULLY_CONNECTED"])
+class FullyConnected:
+    """tf2onnx 1.17 loses the bias when it flattens a layer's input, so flatten it beforehand."""
+
+    @classmethod
+    def to_tf(cls, graph, node, **options):
+        if not node.get_attr_value("keep_num_dims") and graph.get_rank(node.input[0]) != 2:
+            rows = [-1, graph.get_shape(node.input[1])[1]]
+            shape = graph.make_const(f"{node.name}/rows", np.array(rows, np.int64))
+            flat = graph.make_node("Reshape", [node.input[0], shape.output[0]])
+            graph.set_shape(flat.output[0], rows)
+            graph.replace_input(node, node.input[0], flat.output[0], 0)
+        TflFullyConnectedOp.to_tf(graph, node, **options)
+
+
+# A pattern is (operator, operand patterns...), or a name for any value.
+CENTRED = ("Sub", "x", ("ReduceMean", "x", "axes"))
+VARIANCE = ("ReduceMean", ("Mul", CENTRED, CENTRED), "axes")
+INVERSE_DEVIATION = ("Reciprocal", ("Sqrt", ("Add", VARIANCE, "epsilon")))
+LAYER_NORM = ("Mul", CENTRED, ("Mul", INVERSE_DEVIATION, "gamma"))
+
+
+class Fuser:
+    """Finds, for a node, the operators that best compute the same value."""
+
+    def __init__(self, graph: onnx.GraphProto):
+        self.producers = {node.output[0]: node for node in graph.node}
+        self.constants = {c.name: onnx.numpy_helper.to_array(c) for c in graph.initializer}
+        self.shapes = {
+            value.name: [dimension.dim_value for dimension in value.type.tensor_type.shape.dim]
+            for value in (*graph.input, *graph.value_info, *graph.output)
+        }
+
+    def match(self, pattern: tuple | str, value: str, names: dict[str, str]) -> bool:
+        if isinstance(pattern, str):
+            return names.setdefault(pattern, value) == value
+        node = self.producers.get(value)
+        return (
+            node is not None
+            and (node.op_type, len(node.input)) == (pattern[0], len(pattern) - 1)
+            and all(self.match(*pair, names) for pair in zip(pattern[1:], node.input, strict=True))
+        )
+
+    def global_pool(self, mean: onnx.NodeProto) -> list[onnx.NodeProto] | None:
+        (x, axes), y = mean.input, mean.output[0]
+        axes = self.constants[axes].tolist()
+        if axes == [2, 3] and len(self.shapes[y]) == 4:
+            return [make_node("GlobalAveragePool", [x], [y])]
+        if axes == [1, 2] and len(self.shapes[y]) == 2 and self.match(("Transpose", "x"), x, {}):
+            transpose = self.producers[x]
+            if onnx.helper.get_node_attr_value(transpose, "perm") == CHANNELS_LAST:
+                pool = make_node("GlobalAveragePool", transpose.input, [f"{y}/pooled"])
+                return [pool, make_node("Flatten", pool.output, [y])]
+        return None
+
+    def fuse(self, node: onnx.NodeProto) -> list[onnx.NodeProto]:
+        x, y = node.input[0], node.output[0]
+        if node.op_type == "TFL_GELU":
+            approximate = "tanh" if onnx.helper.get_node_attr_value(node, "approximate") else "none"
+            return [make_node("Gelu", [x], [y], approximate=approximate)]
+        if node.op_type == "Reshape" and y in self.shapes and self.shapes[y] == self.shapes.get(x):
+            return [make_node("Identity", [x], [y])]
+        if node.op_type == "ReduceMean" and (pool := self.global_pool(node)):
+            return pool
+        if self.match(LAYER_NORM, y, found := {}):
+            epsilon = self.constants[found["epsilon"]].item()
+            operands = [found["x"], found["gamma"]]
+            return [make_node("LayerNormalization", operands, [y], epsilon=epsilon)]
+        return [node]
+
+
+def keep_used(nodes: list[onnx.NodeProto], used: set[str]) -> list[onnx.NodeProto]:
+    """The nodes that the values in `used` depend on, whose operands are added to it."""
+    kept = []
+    for node in reversed(nodes):
+        if used.intersection(node.output):
+            used.update(node.input)
+            kept.append(node)
+    return kept[::-1]
+
+
+def rename(graph: onnx.GraphProto, names: dict[str, str]) -> None:
+    for value in (*graph.input, *graph.output):
+        value.name = names[value.name]
+    for node in graph.node:
+        for values in (node.input, node.output):
+            values[:] = [names.get(value, value) for value in values]
+
+
+def convert(tflite: Path, interpreter, destination: Path) -> None:
+    """An image's channels come first in the result, so that no call has to transpose its input."""
+    logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)  # it reports the GELU that we handle
+    (x,), (y,) = interpreter.get_input_details(), interpreter.get_output_details()
+    model, _ = tf2onnx.convert.from_tflite(
+        str(tflite),
+        opset=CONVERTER_OPSET,
+        inputs_as_nchw=[x["name"]] if len(x["shape"]) == 4 else None,
+    )
+    rename(model.graph, {x["name"]: "input", y["name"]: "output"})
+    graph = onnx.shape_inference.infer_shapes(model).graph
+
+    fuser, used = Fuser(graph), {"output"}
+    nodes = keep_used([new for node in graph.node for new in fuser.fuse(node)], used)
+    weights = [constant for constant in graph.initializer if constant.name in used]
+    fused = onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, weights)
+    opsets = [onnx.helper.make_opsetid("", GELU_OPSET)]
+    model = onnx.helper.make_model_gen_version(fused, opset_imports=opsets)
+    onnx.checker.check_model(model)
+    onnx.save(model, destination)

@@ -1,0 +1,134 @@
+"""Loads one model into every engine, checks their answers, and races them."""
+
+import ctypes
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+import engine_litert
+import engine_onnxruntime
+import engine_openvino
+from catalog import ModelFiles
+from engine import SOURCES, Engine, EngineError, address, build_library
+from engine_aotc import Compiler
+from stopwatch import Stopwatch
+
+RELATIVE_TOLERANCE = 1e-4
+ABSOLUTE_TOLERANCE = 1e-6
+AOTC = "aotc"
+PEAK = "peak"
+LITERT, IDLE_LITERT = ("LiteRT", "tflite"), ("LiteRT", "idle")
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    package: str
+    load: Callable[[Path, np.ndarray, tuple[int, ...], int], Engine]
+    forms: tuple[str, ...]  # fields of ModelFiles; each is timed, and the fastest counts
+
+
+PEERS = [
+    Peer("LiteRT", "ai-edge-litert", engine_litert.load, ("tflite",)),
+    Peer("ONNX Runtime", "onnxruntime", engine_onnxruntime.load, ("onnx",)),
+    Peer("OpenVINO", "openvino", engine_openvino.load, ("onnx", "tflite")),
+]
+
+
+@dataclass
+class Result:
+    macs: int
+    seconds: dict[str, float] = field(default_factory=dict)  # by engine; absent if it failed
+    peak_macs_per_second: float | None = None  # of one core
+    compile_seconds: float | None = None
+    arena_bytes: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def find_mismatch(actual: np.ndarray, expected: np.ndarray) -> str | None:
+    """A value near zero is the difference of larger ones, so it gets a typical value's slack."""
+    magnitudes = np.abs(expected)
+    typical = np.median(magnitudes[magnitudes > 0])
+    allowed = RELATIVE_TOLERANCE * (magnitudes + typical) + ABSOLUTE_TOLERANCE
+    excess = np.abs(actual - expected) / allowed
+    wrong = np.count_nonzero(~(excess <= 1))  # written so that NaN is wrong
+    if not wrong:
+        return None
+    return (
+        f"{wrong} of {expected.size} values differ from TensorFlow's,"
+        f" by up to {excess.max():.3g} times the tolerance"
+    )
+
+
+def load_peak(scratch: Path) -> tuple[Engine, int]:
+    """The loop of multiply-adds as one more engine, and how many a call does."""
+    flags = "-march=native", "-ffp-contract=fast"
+    library = build_library(scratch / "peak.so", *flags, SOURCES / "peak.c")
+    state = np.full(1024, 0.5, np.float32)
+    macs = ctypes.c_long.in_dll(library, "peak_macs").value
+    return Engine(library.peak_run, [address(state)], state), macs
+
+
+def load_aotc(
+    files: ModelFiles, compiler: Compiler, stopwatch: Stopwatch, scratch: Path, result: Result
+) -> Engine:
+    expected = np.load(files.expected)
+    compiled = compiler.load(files.original, np.load(files.input), expected.shape, scratch)
+    result.compile_seconds, result.arena_bytes = compiled.compile_seconds, compiled.arena_bytes
+    for _ in range(2):  # the second call finds the arena as the timed ones do
+        compiled.engine.output.fill(np.nan)
+        stopwatch.run(compiled.engine)
+        if mismatch := find_mismatch(compiled.engine.output, expected):
+            raise EngineError(mismatch)
+    return compiled.engine
+
+
+def load_peer(
+    files: ModelFiles, peer: Peer, form: str, stopwatch: Stopwatch, result: Result
+) -> Engine:
+    x, expected = np.load(files.input), np.load(files.expected)
+    if form == "onnx" and x.ndim == 4:
+        x = x.transpose(0, 3, 1, 2)
+    engine = peer.load(getattr(files, form), x, expected.shape, stopwatch.threads)
+    stopwatch.run(engine)
+    # A peer that is off still sets the bar: leaving it out could only help aotc.
+    if mismatch := find_mismatch(engine.output, expected):
+        result.notes.append(f"{peer.name} is off on the .{form}: {mismatch}")
+    return engine
+
+
+def measure(files: ModelFiles, compiler: Compiler, peers: list[Peer], rounds: int) -> Result:
+    result = Result(files.read_macs())
+    engines: dict[tuple[str, str], Engine] = {}  # by name and form
+
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        stopwatch = Stopwatch(scratch, compiler.threads)
+        engines[PEAK, ""], peak_macs = load_peak(scratch)
+        try:
+            engines[AOTC, ""] = load_aotc(files, compiler, stopwatch, scratch, result)
+        except EngineError as error:
+            result.notes.append(f"aotc failed: {error}")
+
+    for peer in peers:
+        for form in peer.forms:
+            try:
+                engines[peer.name, form] = load_peer(files, peer, form, stopwatch, result)
+            except EngineError as error:
+                result.notes.append(f"{peer.name} could not run the .{form}: {error}")
+
+    # LiteRT's C API adds about a microsecond to each call of its C++ interpreter, which the wheel
+    # does not export. Taking off the whole cost of a call that does no work errs in its favour.
+    if LITERT in engines:
+        engines[IDLE_LITERT] = engine_litert.load(files.idle_tflite, np.ones(1, "f4"), (1,), 1)
+
+    times = dict(zip(engines, stopwatch.race([*engines.values()], rounds), strict=True))
+    if LITERT in engines:
+        times[LITERT] -= times.pop(IDLE_LITERT)
+    result.peak_macs_per_second = peak_macs / times.pop((PEAK, ""))
+    for (name, _), seconds in times.items():
+        result.seconds[name] = min(seconds, result.seconds.get(name, seconds))
+    return result
