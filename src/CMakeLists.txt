@@ -1,3 +1,5 @@
 # In pipeline order: each folder uses only those before it.
 add_subdirectory(support)
 add_subdirectory(graph)
+add_subdirectory(passes)
+add_subdirectory(schedule)

@@ -1,5 +1,6 @@
 aotc_library(aotcGraph
   SOURCES Builder.cpp Interpreter.cpp Ops.cpp Scalar.cpp ShapeInference.cpp Tensor.cpp
+          Utilities.cpp
   LINK aotcSupport)
 aotc_tablegen(aotcGraph Ops.td
   Dialect.h.inc -gen-dialect-decls

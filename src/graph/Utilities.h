@@ -1,0 +1,26 @@
+// Small questions about, and edits of, graph ops that several passes share.
+
+#ifndef AOTC_GRAPH_UTILITIES_H
+#define AOTC_GRAPH_UTILITIES_H
+
+#include "graph/Ops.h"
+#include "graph/Scalar.h"
+
+namespace aotc::graph {
+
+/// Whether `op` makes every use of `value`.
+bool isOnlyUser(mlir::Operation *op, mlir::Value value);
+
+/// The value before any reshapes and transposes.
+mlir::Value lookThroughViews(mlir::Value value);
+
+/// An `arith.constant` for an element of `type`.
+mlir::Value scalarConstant(mlir::ImplicitLocOpBuilder &builder, mlir::Type type, Scalar value);
+
+/// Copies the ops of a scalar function to `builder`, and returns what it yields.
+mlir::Value inlineScalarFunction(mlir::OpBuilder &builder, mlir::Block &body,
+                                 mlir::ValueRange arguments);
+
+} // namespace aotc::graph
+
+#endif // AOTC_GRAPH_UTILITIES_H

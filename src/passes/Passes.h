@@ -1,0 +1,29 @@
+// Passes from the graph dialect to itself.
+
+#ifndef AOTC_PASSES_PASSES_H
+#define AOTC_PASSES_PASSES_H
+
+#include <memory>
+
+namespace mlir {
+class OpPassManager;
+class Pass;
+} // namespace mlir
+
+namespace aotc::passes {
+
+/// Folds constants, merges views and padding into their users, and moves maps next to the ops whose
+/// results they finish.
+std::unique_ptr<mlir::Pass> createSimplifyPass();
+
+/// Moves per-channel scales that follow a convolution or matmul into its weights.
+std::unique_ptr<mlir::Pass> createFoldBatchNormPass();
+
+/// Joins chains of maps into one, so that their intermediate tensors never exist.
+std::unique_ptr<mlir::Pass> createFuseMapsPass();
+
+void buildPipeline(mlir::OpPassManager &manager);
+
+} // namespace aotc::passes
+
+#endif // AOTC_PASSES_PASSES_H

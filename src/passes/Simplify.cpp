@@ -1,0 +1,188 @@
+// Local rewrites of the graph. Each returns the value that replaces its op, or null.
+
+#include "graph/Builder.h"
+#include "graph/Utilities.h"
+#include "passes/Passes.h"
+#include "support/Pass.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::graph;
+
+static Value foldConstants(graph::Builder &b, ShapedOp op) { return fold(b, op); }
+
+static Value mergeReshapes(graph::Builder &b, ReshapeOp op) {
+  auto earlier = op.getInput().getDefiningOp<ReshapeOp>();
+  return earlier ? b.reshape(earlier.getInput(), shapeOf(op)) : nullptr;
+}
+
+static Value mergeTransposes(graph::Builder &b, TransposeOp op) {
+  auto earlier = op.getInput().getDefiningOp<TransposeOp>();
+  if (!earlier)
+    return nullptr;
+  return b.transpose(earlier.getInput(),
+                     applyPermutation(earlier.getPermutation(), op.getPermutation()));
+}
+
+/// A transpose that moves only dimensions of size 1 moves no element.
+static Value transposeToReshape(graph::Builder &b, TransposeOp op) {
+  auto moving = llvm::filter_to_vector(
+      op.getPermutation(), [&](int64_t dim) { return shapeOf(op.getInput())[dim] != 1; });
+  return llvm::is_sorted(moving) ? b.reshape(op.getInput(), shapeOf(op)) : nullptr;
+}
+
+static Value foldPadIntoConv(graph::Builder &b, ConvOp op) {
+  auto pad = op.getInput().getDefiningOp<PadOp>();
+  if (!pad)
+    return nullptr;
+  std::optional<Tensor> fill = Tensor::ofConstant(pad.getFill());
+  ShapeRef low = pad.getLow(), high = pad.getHigh();
+  if (!fill || fill->get(0).real != 0 || fill->get(0).integer != 0 ||
+      low.front() + high.front() + low.back() + high.back() != 0)
+    return nullptr;
+  SmallVector<Window> windows = op.getWindows();
+  for (auto [dim, window] : llvm::enumerate(windows)) {
+    window.low += low[dim + 1];
+    window.high += high[dim + 1];
+  }
+  return b.conv(pad.getInput(), op.getFilter(), windows);
+}
+
+static Value remap(graph::Builder &b, MapOp op, ValueRange inputs) {
+  return b.map(inputs, elementTypeOf(op), [&](ImplicitLocOpBuilder &body, ValueRange arguments) {
+    return inlineScalarFunction(body, op.getBody().front(), arguments);
+  });
+}
+
+/// A map broadcasts by itself, and with less to compute if its whole result repeats.
+static Value dropBroadcasts(graph::Builder &b, MapOp op) {
+  auto inputs = llvm::map_to_vector(op.getInputs(), [](Value input) -> Value {
+    auto broadcast = input.getDefiningOp<BroadcastOp>();
+    return broadcast ? broadcast.getInput() : input;
+  });
+  if (llvm::equal(inputs, op.getInputs()))
+    return nullptr;
+  return b.broadcast(remap(b, op, inputs), shapeOf(op));
+}
+
+/// The `View` through which `op` alone reads all of a computed tensor, if there is one.
+template <typename View>
+static View viewOfComputedInput(MapOp op) {
+  for (Value input : op.getInputs()) {
+    auto view = input.getDefiningOp<View>();
+    if (!view || shapeOf(input) != shapeOf(op) || !isOnlyUser(op, input) ||
+        !view.getInput().hasOneUse())
+      continue;
+    Operation *source = view.getInput().getDefiningOp();
+    while (isa_and_present<ReshapeOp, TransposeOp>(source) && source->getOperand(0).hasOneUse())
+      source = source->getOperand(0).getDefiningOp();
+    if (isa_and_present<MapOp, MatMulOp, ConvOp, PoolOp, ReduceOp, GatherOp>(source))
+      return view;
+  }
+  return nullptr;
+}
+
+/// The shape in which a map's `input` broadcasts to `to` as it now does to `from`.
+static std::optional<Shape> reshapeBroadcast(ShapeRef input, ShapeRef from, ShapeRef to) {
+  // Runs of dimensions along which the input repeats, or does not, must stay apart.
+  SmallVector<std::pair<int64_t, bool>> runs;
+  for (auto [size, fullSize] : llvm::zip(input, from)) {
+    if (fullSize == 1)
+      continue;
+    if (runs.empty() || runs.back().second != (size == 1))
+      runs.emplace_back(1, size == 1);
+    runs.back().first *= fullSize;
+  }
+  Shape shape;
+  auto *run = runs.begin();
+  for (int64_t size : to) {
+    if (size != 1 && run->first % size != 0)
+      return std::nullopt;
+    shape.push_back(size == 1 || run->second ? 1 : size);
+    if (size != 1 && (run->first /= size) == 1)
+      ++run;
+  }
+  return shape;
+}
+
+static Value hoistOverReshape(graph::Builder &b, MapOp op) {
+  auto view = viewOfComputedInput<ReshapeOp>(op);
+  if (!view || elementCount(shapeOf(op)) == 0)
+    return nullptr;
+  SmallVector<Shape> shapes;
+  for (Value input : op.getInputs()) {
+    std::optional<Shape> shape =
+        reshapeBroadcast(shapeOf(input), shapeOf(op), shapeOf(view.getInput()));
+    if (!shape)
+      return nullptr;
+    shapes.push_back(*shape);
+  }
+  // Two computed inputs could pass the map back and forth for ever, so it goes to the later one.
+  for (Value input : op.getInputs())
+    if (Operation *other = lookThroughViews(input).getDefiningOp();
+        other && !isa<ConstantOp>(other) && shapeOf(input) == shapeOf(op) &&
+        lookThroughViews(view).getDefiningOp()->isBeforeInBlock(other))
+      return nullptr;
+  SmallVector<Value> inputs;
+  for (auto [input, shape] : llvm::zip(op.getInputs(), shapes))
+    inputs.push_back(b.reshape(input, shape));
+  return b.reshape(remap(b, op, inputs), shapeOf(op));
+}
+
+static Value hoistOverTranspose(graph::Builder &b, MapOp op) {
+  auto view = viewOfComputedInput<TransposeOp>(op);
+  auto isFreeToTranspose = [&](Value input) {
+    return input == view || input.getDefiningOp<ConstantOp>();
+  };
+  if (!view || !llvm::all_of(op.getInputs(), isFreeToTranspose))
+    return nullptr;
+  auto inputs = llvm::map_to_vector(op.getInputs(), [&](Value input) -> Value {
+    return input == view ? view.getInput()
+                         : b.transpose(input, invertPermutationVector(view.getPermutation()));
+  });
+  return b.transpose(remap(b, op, inputs), view.getPermutation());
+}
+
+namespace {
+
+template <typename Op>
+class Rule : public RewritePattern {
+public:
+  using Rewrite = Value (*)(graph::Builder &, Op);
+
+  Rule(MLIRContext *context, Rewrite rewrite)
+      : RewritePattern(MatchAnyOpTypeTag(), 1, context), rewrite(rewrite) {}
+
+  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
+    graph::Builder b(op->getLoc(), rewriter);
+    Value replacement = isa<Op>(op) ? rewrite(b, cast<Op>(op)) : nullptr;
+    if (replacement)
+      rewriter.replaceOp(op, replacement);
+    return success(replacement != nullptr);
+  }
+
+private:
+  Rewrite rewrite;
+};
+
+} // namespace
+
+template <typename... Ops>
+static void addRules(RewritePatternSet &patterns, Value (*...rewrites)(graph::Builder &, Ops)) {
+  (patterns.add<Rule<Ops>>(patterns.getContext(), rewrites), ...);
+}
+
+std::unique_ptr<Pass> passes::createSimplifyPass() {
+  return makePass("simplify", [](ModuleOp module) {
+    RewritePatternSet patterns(module.getContext());
+    addRules(patterns, foldConstants, mergeReshapes, mergeTransposes, transposeToReshape,
+             foldPadIntoConv, dropBroadcasts, hoistOverReshape, hoistOverTranspose);
+    // Upstream's scalar folders could bring in ops that the interpreter lacks.
+    (void)applyPatternsGreedily(module, std::move(patterns),
+                                GreedyRewriteConfig().setUseTopDownTraversal().enableFolding(false));
+    releaseUnusedBlobs(module);
+  });
+}

@@ -1,0 +1,289 @@
+// Turns graph ops into layers. An op that computes takes the map after it as its epilogue, and an op
+// that only moves elements becomes a view.
+
+#include "graph/Utilities.h"
+#include "schedule/Layer.h"
+#include "schedule/Passes.h"
+#include "schedule/Placement.h"
+#include "support/Pass.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::schedule;
+using graph::elementTypeOf;
+using graph::MapOp;
+using graph::shapeOf;
+
+static bool takesEpilogue(Operation *op) {
+  return isa_and_present<graph::MatMulOp, graph::ConvOp, graph::PoolOp, graph::ReduceOp,
+                         graph::GatherOp>(op);
+}
+
+/// The op whose epilogue `map` is, or null. Of several it is the last, whose inputs are freshest.
+static Operation *opFinishedBy(MapOp map) {
+  Operation *chosen = nullptr;
+  for (Value input : map.getInputs()) {
+    Operation *producer = input.getDefiningOp();
+    if (takesEpilogue(producer) && input.hasOneUse() && shapeOf(input) == shapeOf(map) &&
+        (!chosen || chosen->isBeforeInBlock(producer)))
+      chosen = producer;
+  }
+  return chosen;
+}
+
+/// Whether `op` is computed in the layer of its one user.
+static bool joinsItsUser(Operation *op) {
+  if (!op->hasOneUse())
+    return false;
+  Operation *user = *op->user_begin();
+  if (auto map = dyn_cast<MapOp>(op))
+    return isa<graph::ReduceOp>(user) && !opFinishedBy(map);
+  return isa<MapOp>(user) && opFinishedBy(cast<MapOp>(user)) == op;
+}
+
+namespace {
+
+class LayerBuilder {
+public:
+  LayerBuilder(Block &body, ValueRange outputs)
+      : builder(body.getParent()->getLoc(), &body, body.end()), placement(builder, outputs),
+        outputs(outputs) {}
+
+  void bind(Value tensor, Value memory) { views[tensor] = View::dense(memory, shapeOf(tensor)); }
+  void convert(Operation *op);
+
+private:
+  void copy(const View &source, const View &destination);
+  View denseCopy(const View &source);
+  View reshape(const View &source, ShapeRef shape);
+  View filterOf(Value filter, ShapeRef shape);
+
+  void compute(Operation *op, MapOp epilogue);
+  void describe(graph::MatMulOp op, Layer &layer);
+  void describe(graph::ConvOp op, Layer &layer);
+  void describe(graph::PoolOp op, Layer &layer);
+  void describe(graph::ReduceOp op, Layer &layer);
+  void describe(graph::GatherOp op, Layer &layer);
+
+  View viewFor(graph::ConstantOp op);
+  View viewFor(graph::ReshapeOp op) { return reshape(views.at(op.getInput()), shapeOf(op)); }
+  View viewFor(graph::BroadcastOp op) { return views.at(op.getInput()).broadcast(shapeOf(op)); }
+  View viewFor(graph::TransposeOp op) {
+    return views.at(op.getInput()).transpose(op.getPermutation());
+  }
+  View viewFor(graph::SliceOp op);
+  View viewFor(graph::PadOp op);
+  View viewFor(graph::ConcatOp op);
+
+  ImplicitLocOpBuilder builder;
+  Placement placement;
+  ValueRange outputs;
+  DenseMap<Value, View> views;
+};
+
+} // namespace
+
+void LayerBuilder::convert(Operation *op) {
+  builder.setLoc(op->getLoc());
+  if (joinsItsUser(op))
+    return;
+  TypeSwitch<Operation *>(op)
+      .Case<graph::ConstantOp, graph::ReshapeOp, graph::BroadcastOp, graph::TransposeOp,
+            graph::SliceOp, graph::PadOp, graph::ConcatOp>(
+          [&](auto moving) { views.try_emplace(moving.getResult(), viewFor(moving)); })
+      .Case([&](MapOp map) { compute(opFinishedBy(map), map); })
+      .Case([&](graph::CheckOp check) {
+        CheckOp::create(builder, views.at(check.getCondition()).materialize(builder),
+                        check.getStatus());
+      })
+      .Case([&](func::ReturnOp exit) {
+        for (auto [result, output] : llvm::zip(exit.getOperands(), outputs))
+          copy(views.at(result), View::dense(output, shapeOf(result)));
+        func::ReturnOp::create(builder);
+      })
+      .Default([&](Operation *) { compute(op, nullptr); });
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that move elements
+//===----------------------------------------------------------------------===//
+
+void LayerBuilder::copy(const View &source, const View &destination) {
+  if (source != destination)
+    Layer{.extras = {source}, .output = destination}.create(builder);
+}
+
+View LayerBuilder::denseCopy(const View &source) {
+  View dense = placement.allocate(source.shape, elementTypeOf(source.base));
+  copy(source, dense);
+  return dense;
+}
+
+View LayerBuilder::reshape(const View &source, ShapeRef shape) {
+  std::optional<View> reshaped = source.reshape(shape);
+  return reshaped ? *reshaped : *denseCopy(source).reshape(shape);
+}
+
+View LayerBuilder::viewFor(graph::ConstantOp op) {
+  auto type = MemRefType::get(shapeOf(op), elementTypeOf(op));
+  return View::dense(ConstantOp::create(builder, type, op.getValue()), shapeOf(op));
+}
+
+View LayerBuilder::viewFor(graph::SliceOp op) {
+  View view = views.at(op.getInput());
+  for (auto [dim, size] : llvm::enumerate(shapeOf(op)))
+    view = view.slice(dim, op.getStarts()[dim], size, op.getSteps()[dim]);
+  return view;
+}
+
+View LayerBuilder::viewFor(graph::PadOp op) {
+  copy(views.at(op.getInput()), placement.partOf(op.getInputMutable()));
+  View whole = placement.destinationOf(op), rest = whole;
+  for (auto [dim, size] : llvm::enumerate(shapeOf(op.getInput()))) {
+    int64_t low = op.getLow()[dim], high = op.getHigh()[dim];
+    for (const View &border : {rest.slice(dim, 0, low), rest.slice(dim, low + size, high)})
+      copy(views.at(op.getFill()).insert(0, border.shape), border);
+    rest = rest.slice(dim, low, size);
+  }
+  return whole;
+}
+
+View LayerBuilder::viewFor(graph::ConcatOp op) {
+  for (OpOperand &input : op.getInputsMutable())
+    copy(views.at(input.get()), placement.partOf(input));
+  return placement.destinationOf(op);
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that compute
+//===----------------------------------------------------------------------===//
+
+/// Creates the layer for `op` and its `epilogue`, either of which may be null.
+void LayerBuilder::compute(Operation *op, MapOp epilogue) {
+  Value result = (epilogue ? epilogue : op)->getResult(0);
+  Layer layer{.output = placement.destinationOf(result)};
+  views[result] = layer.output;
+  if (epilogue) {
+    layer.epilogue = &epilogue.getBody().front();
+    for (auto [index, input] : llvm::enumerate(epilogue.getInputs())) {
+      if (op && input.getDefiningOp() == op)
+        layer.valueArgument = index;
+      else
+        layer.extras.push_back(views.at(input).broadcast(shapeOf(result)));
+    }
+  }
+  if (op) {
+    builder.setLoc(op->getLoc());
+    TypeSwitch<Operation *>(op)
+        .Case<graph::MatMulOp, graph::ConvOp, graph::PoolOp, graph::ReduceOp, graph::GatherOp>(
+            [&](auto known) { describe(known, layer); });
+  }
+  std::move(layer).create(builder);
+}
+
+/// Each row of a filter is read many times, so one that is not contiguous is worth a copy.
+View LayerBuilder::filterOf(Value filter, ShapeRef shape) {
+  View view = reshape(views.at(filter), shape);
+  return view.strides.back() == 1 || shape.back() == 1 ? view : denseCopy(view);
+}
+
+void LayerBuilder::describe(graph::MatMulOp op, Layer &layer) {
+  ShapeRef shape = shapeOf(op), batch = shape.drop_back(2);
+  auto broadcastBatch = [&](const View &view) {
+    Shape full(batch);
+    llvm::append_range(full, ShapeRef(view.shape).take_back(2));
+    return view.broadcast(full);
+  };
+  View filter = broadcastBatch(filterOf(op.getRhs(), shapeOf(op.getRhs())));
+  layer.kind = Kind::Contract;
+  layer.inputs = {broadcastBatch(views.at(op.getLhs())),
+                  filter.insert(batch.size(), shape[batch.size()])};
+}
+
+void LayerBuilder::describe(graph::ConvOp op, Layer &layer) {
+  ShapeRef shape = shapeOf(op), filterShape = shapeOf(op.getFilter());
+  View input = views.at(op.getInput());
+  View filter = filterOf(op.getFilter(), {elementCount(filterShape.drop_back()), shape.back()})
+                    .insert(0, shape.drop_back());
+  layer.windows = {Window()};
+  layer.windows.append(op.getWindows());
+
+  int64_t groups = op.getGroups();
+  bool isDepthwise = groups == input.shape.back() && groups == shape.back();
+  layer.kind = isDepthwise ? Kind::Depthwise : Kind::Contract;
+  if (!isDepthwise && groups > 1) {
+    auto groupsFirst = [&](const View &view) {
+      return view.split(view.rank() - 1, groups).move(view.rank() - 1, 0);
+    };
+    input = groupsFirst(input);
+    filter = groupsFirst(filter);
+    layer.reshapeOutput(groupsFirst);
+    layer.windows.insert(layer.windows.begin(), Window());
+  }
+  layer.inputs = {input, filter};
+}
+
+void LayerBuilder::describe(graph::PoolOp op, Layer &layer) {
+  layer.kind = Kind::Pool;
+  layer.combiner = op.getCombiner();
+  layer.inputs = {views.at(op.getInput())};
+  layer.windows = {Window()};
+  layer.windows.append(op.getWindows());
+}
+
+void LayerBuilder::describe(graph::ReduceOp op, Layer &layer) {
+  layer.kind = Kind::Reduce;
+  layer.combiner = op.getCombiner();
+  SmallVector<Value> inputs = {op.getInput()};
+  if (auto map = op.getInput().getDefiningOp<MapOp>(); map && joinsItsUser(map)) {
+    layer.prologue = &map.getBody().front();
+    inputs = map.getInputs();
+  }
+  ShapeRef shape = shapeOf(op.getInput());
+  for (Value input : inputs) {
+    // Each reduced dimension moves to the end, and leaves one of size 1 behind.
+    View view = views.at(input).broadcast(shape);
+    for (int64_t dim : llvm::seq<int64_t>(shape.size()))
+      if (llvm::is_contained(op.getDimensions(), dim))
+        view = view.insert(dim, 1).move(dim + 1, view.rank());
+    layer.inputs.push_back(view);
+  }
+}
+
+void LayerBuilder::describe(graph::GatherOp op, Layer &layer) {
+  int64_t dim = op.getDimension();
+  View table = views.at(op.getInput()), indices = views.at(op.getIndices());
+  ShapeRef shape = shapeOf(op.getInput());
+  layer.kind = Kind::Gather;
+  layer.inputs = {
+      table.move(dim, table.rank() - 1).insert(dim, indices.shape),
+      indices.insert(indices.rank(), shape.drop_front(dim + 1)).insert(0, shape.take_front(dim))};
+}
+
+static void convertFunction(func::FuncOp function) {
+  Block &tensors = function.front(), &memory = function.getBody().emplaceBlock();
+  for (Type type : llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes())) {
+    auto tensor = cast<ShapedType>(type);
+    memory.addArgument(MemRefType::get(tensor.getShape(), tensor.getElementType()),
+                       function.getLoc());
+  }
+  LayerBuilder builder(memory, memory.getArguments().drop_front(tensors.getNumArguments()));
+  for (auto [tensor, argument] : llvm::zip(tensors.getArguments(), memory.getArguments()))
+    builder.bind(tensor, argument);
+  for (Operation &op : tensors)
+    builder.convert(&op);
+
+  tensors.erase();
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+  function.setType(FunctionType::get(function.getContext(), memory.getArgumentTypes(), {}));
+}
+
+std::unique_ptr<Pass> schedule::createBuildLayersPass() {
+  return makePass<ScheduleDialect>("build-layers", [](ModuleOp module) {
+    llvm::for_each(module.getOps<func::FuncOp>(), convertFunction);
+  });
+}

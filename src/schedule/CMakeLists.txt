@@ -1,0 +1,24 @@
+aotc_library(aotcSchedule
+  SOURCES
+    BuildLayers.cpp
+    ChooseTiles.cpp
+    CostModel.cpp
+    DivideWork.cpp
+    Layer.cpp
+    Ops.cpp
+    PackWeights.cpp
+    Pipeline.cpp
+    Placement.cpp
+    PlanArena.cpp
+    Prepare.cpp
+    Tiling.cpp
+    View.cpp
+  LINK aotcGraph aotcTargets)
+aotc_tablegen(aotcSchedule Ops.td
+  Dialect.h.inc -gen-dialect-decls
+  Dialect.cpp.inc -gen-dialect-defs
+  Attributes.h.inc -gen-attrdef-decls
+  Attributes.cpp.inc -gen-attrdef-defs
+  Ops.h.inc -gen-op-decls
+  Ops.cpp.inc -gen-op-defs)
+aotc_tablegen(aotcSchedule Enums.td Enums.h.inc -gen-enum-decls Enums.cpp.inc -gen-enum-defs)

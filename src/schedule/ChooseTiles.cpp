@@ -1,0 +1,95 @@
+// Gives each layer the fastest tile that fits the target's registers.
+
+#include "graph/Tensor.h"
+#include "schedule/CostModel.h"
+#include "schedule/Passes.h"
+#include "support/Pass.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::schedule;
+using targets::Meaning;
+
+/// As many lanes as a register holds of the layer's widest type.
+static int64_t lanesFor(LayerOp layer, const targets::Target &target) {
+  if (target.floatLanes() == 1)
+    return 1;
+  int64_t widest = 1;
+  layer.walk([&](Operation *op) {
+    for (Type type : op->getOperandTypes())
+      widest = std::max(widest, graph::byteWidth(getElementTypeOrSelf(type)));
+  });
+  return target.floatLanes() * int64_t(sizeof(float)) / widest;
+}
+
+static SmallVector<Method> methodsFor(LayerOp layer, int64_t lanes, const targets::Target &target) {
+  if (layer.getKind() == Kind::Reduce) {
+    auto contiguousIn = [&](int64_t dim) {
+      return llvm::count_if(layer.getInputs(), [&](Value v) { return stridesOf(v)[dim] == 1; });
+    };
+    int64_t last = graph::rankOf(layer.getInputs()[0]) - 1;
+    bool alongRows = contiguousIn(last) > 0 && contiguousIn(last) >= contiguousIn(layer.getPositionCount());
+    return {alongRows ? Method::Horizontal : Method::Plain};
+  }
+  SmallVector<Method> methods = {Method::Plain};
+  if (layer.getKind() != Kind::Contract || stridesOf(layer.getInputs()[0]).back() != 1)
+    return methods;
+  auto vector = VectorType::get(lanes, graph::elementTypeOf(layer.getInputs()[0]));
+  if (target.find(Meaning::MultiplyAddByLane, vector))
+    methods.push_back(Method::ByLane);
+  if (target.find(Meaning::OuterProductAdd, vector))
+    methods.push_back(Method::OuterProduct);
+  return methods;
+}
+
+/// The panels whose weights can stay in the cache while the input streams past.
+static int64_t blockFor(LayerOp layer, int64_t panelChannels, const targets::Target &target) {
+  int64_t panels = llvm::divideCeil(layer.getChannels(), panelChannels);
+  int64_t cache = std::max(target.tuning().l1Bytes, target.tuning().l2Bytes);
+  if (layer.getKind() != Kind::Contract || cache == 0)
+    return panels;
+  int64_t panelBytes = layer.getDepth() * panelChannels *
+                       graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1]));
+  return std::clamp<int64_t>(cache / 4 / std::max<int64_t>(panelBytes, 1), 1, panels);
+}
+
+static TileAttr chooseTile(LayerOp layer, const targets::Target &target) {
+  int64_t lanes = lanesFor(layer, target);
+  auto makeTile = [&](int64_t pixels, int64_t vectors, Method method) {
+    return TileAttr::get(layer.getContext(), pixels, vectors, lanes,
+                         blockFor(layer, vectors * lanes, target), method);
+  };
+  SmallVector<Method> methods = methodsFor(layer, lanes, target);
+  TileAttr best = makeTile(1, 1, methods.front());
+  // Each lane of a horizontal reduction has a register of its own, which is plenty.
+  if (best.getMethod() == Method::Horizontal)
+    return best;
+
+  // Without a sum to wait for, a larger tile only makes more code.
+  constexpr int64_t mostVectorsWithoutSums = 4;
+  bool hasSums = layer.getKind() != Kind::Map && layer.getKind() != Kind::Gather;
+  int64_t mostSums = hasSums ? target.floatRegisters() : mostVectorsWithoutSums;
+  int64_t allVectors = llvm::divideCeil(layer.getChannels(), lanes);
+
+  double leastCycles = estimateCycles(layer, best, target);
+  for (Method method : methods)
+    for (int64_t vectors = std::min(allVectors, mostSums); vectors >= 1; --vectors)
+      for (int64_t pixels = 1; pixels <= std::min(layer.getPixels(), mostSums / vectors); ++pixels) {
+        TileAttr tile = makeTile(pixels, vectors, method);
+        if (!fitsInRegisters(layer, tile, target))
+          continue;
+        if (double cycles = estimateCycles(layer, tile, target); cycles < leastCycles) {
+          leastCycles = cycles;
+          best = tile;
+        }
+      }
+  return best;
+}
+
+std::unique_ptr<Pass> schedule::createChooseTilesPass(const targets::Target &target) {
+  return makePass("choose-tiles", [&target](ModuleOp module) {
+    module.walk([&](LayerOp layer) { layer.setTileAttr(chooseTile(layer, target)); });
+  });
+}

@@ -1,0 +1,22 @@
+// Estimates, from a target's description, what a tile needs and how long a layer takes with it.
+
+#ifndef AOTC_SCHEDULE_COSTMODEL_H
+#define AOTC_SCHEDULE_COSTMODEL_H
+
+#include "schedule/Ops.h"
+#include "targets/Target.h"
+
+namespace aotc::schedule {
+
+/// Whether the innermost loop of `layer` runs with `tile` without spilling.
+bool fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Target &target);
+
+/// The cycles for the whole layer, if its data were in the nearest cache.
+double estimateCycles(LayerOp layer, TileAttr tile, const targets::Target &target);
+
+/// How many independent sums it takes to keep the multipliers busy.
+int64_t sumsInFlight(const targets::Target &target);
+
+} // namespace aotc::schedule
+
+#endif // AOTC_SCHEDULE_COSTMODEL_H

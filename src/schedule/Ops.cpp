@@ -1,0 +1,57 @@
+#include "schedule/Ops.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::schedule;
+using graph::shapeOf;
+
+#include "schedule/Dialect.cpp.inc"
+#include "schedule/Enums.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "schedule/Attributes.cpp.inc"
+#define GET_OP_CLASSES
+#include "schedule/Ops.cpp.inc"
+
+void ScheduleDialect::initialize() {
+  addAttributes<WindowAttr, TileAttr>();
+  addOperations<BufferOp, ConstantOp, ViewOp, LayerOp, CheckOp>();
+}
+
+Shape schedule::stridesOf(Value view) {
+  return Shape(ShapeRef(cast<MemRefType>(view.getType()).getStridesAndOffset().first));
+}
+
+SmallVector<Window> LayerOp::getAllWindows() {
+  if (!getWindows())
+    return SmallVector<Window>(getPositionCount());
+  return llvm::map_to_vector(getWindows()->getAsRange<WindowAttr>(), [](WindowAttr window) {
+    return Window{window.getSize(), window.getStride(), window.getDilation(), window.getLow()};
+  });
+}
+
+int64_t LayerOp::getDepth() {
+  int64_t taps = elementCount(collect(getAllWindows(), &Window::size));
+  if (getKind() == Kind::Contract)
+    return taps * shapeOf(getInputs()[0]).back();
+  if (getKind() == Kind::Reduce)
+    return elementCount(shapeOf(getInputs()[0]).drop_front(getPositionCount() + 1));
+  return taps;
+}
+
+LogicalResult LayerOp::verify() {
+  if (getPositionCount() < 1)
+    return emitOpError("must have pixels and channels");
+  for (Value extra : getExtras())
+    if (shapeOf(extra) != shapeOf(getOutput()))
+      return emitOpError("must have extras of the output's shape");
+  if (getEpilogue().getNumArguments() != getExtras().size() + (getKind() != Kind::Map))
+    return emitOpError("must pass its value and its extras to the epilogue");
+  if (int64_t(getAllWindows().size()) != getPositionCount())
+    return emitOpError("must have one window for each position");
+  if (hasFilter() && getPixels() > 1 && stridesOf(getInputs()[1])[getPositionCount() - 1] != 0)
+    return emitOpError("must have the same filter for all pixels");
+  return success();
+}

@@ -1,0 +1,26 @@
+// The schedule dialect, which Ops.td describes.
+
+#ifndef AOTC_SCHEDULE_OPS_H
+#define AOTC_SCHEDULE_OPS_H
+
+#include "graph/Ops.h"
+
+#include "schedule/Dialect.h.inc"
+#include "schedule/Enums.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "schedule/Attributes.h.inc"
+#define GET_OP_CLASSES
+#include "schedule/Ops.h.inc"
+
+namespace aotc::schedule {
+
+/// On the module: the arena's size and alignment in bytes.
+inline constexpr llvm::StringLiteral arenaSizeAttribute = "schedule.arena_size";
+inline constexpr llvm::StringLiteral arenaAlignmentAttribute = "schedule.arena_alignment";
+
+/// In elements.
+Shape stridesOf(mlir::Value view);
+
+} // namespace aotc::schedule
+
+#endif // AOTC_SCHEDULE_OPS_H

@@ -1,0 +1,129 @@
+// A model as a sequence of layers over memory.
+//
+// Tensors have become strided views of buffers, so reshaping, slicing, transposing, broadcasting
+// and most concatenation cost nothing. What is left to compute is a list of `layer` ops, whose
+// attributes record each decision of the schedule. An entry point takes its outputs as arguments,
+// after its inputs.
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "graph/Enums.td"
+include "schedule/Enums.td"
+
+def Schedule_Dialect : Dialect {
+  let name = "schedule";
+  let cppNamespace = "::aotc::schedule";
+  let dependentDialects = ["::aotc::graph::GraphDialect"];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+class DefaultValuedEnumParameter<EnumInfo info, string value> : EnumParameter<info> {
+  let defaultValue = value;
+}
+
+class Schedule_Attr<string name, string keyword> : AttrDef<Schedule_Dialect, name> {
+  let mnemonic = keyword;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def WindowAttr : Schedule_Attr<"Window", "window"> {
+  let parameters = (ins DefaultValuedParameter<"int64_t", "1">:$size,
+                        DefaultValuedParameter<"int64_t", "1">:$stride,
+                        DefaultValuedParameter<"int64_t", "1">:$dilation,
+                        DefaultValuedParameter<"int64_t", "0">:$low);
+}
+
+def TileAttr : Schedule_Attr<"Tile", "tile"> {
+  let summary = "The part of a layer's output that is in registers at one time";
+  let description = [{
+    A tile is at most `pixels` by `vectors` vectors of `lanes` channels. The tiles with the same
+    channels are a panel. `block` panels at a time go over the whole input, so that their weights
+    stay in the cache.
+  }];
+  let parameters = (ins "int64_t":$pixels, "int64_t":$vectors, "int64_t":$lanes, "int64_t":$block,
+                        DefaultValuedEnumParameter<Method, "Method::Plain">:$method);
+  let extraClassDeclaration = "int64_t getChannels() const { return getVectors() * getLanes(); }";
+}
+
+class Schedule_Op<string mnemonic, list<Trait> traits = []> : Op<Schedule_Dialect, mnemonic, traits>;
+
+def BufferOp : Schedule_Op<"buffer"> {
+  let summary = "Scratch memory, `offset` bytes into the arena";
+  let arguments = (ins OptionalAttr<I64Attr>:$offset);
+  let results = (outs Res<AnyStaticShapeMemRef, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def ConstantOp : Schedule_Op<"constant", [Pure]> {
+  let summary = "Read-only memory in the object";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "attr-dict $value `as` type($result)";
+}
+
+def ViewOp : Schedule_Op<"view", [Pure]> {
+  let summary = "The elements of a buffer, constant or argument from the `offset`th, with strides";
+  let arguments = (ins AnyStaticShapeMemRef:$base, I64Attr:$offset);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$base `[` $offset `]` attr-dict `:` type($base) `as` type($result)";
+}
+
+def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]> {
+  let summary = "One call of a kernel";
+  let description = [{
+    The output is [rows..., pixels, channels], and all but the channels are its positions. For each
+    element, the layer computes a value from its `inputs`, and stores what the `epilogue` makes of
+    that value and of the `extras`, which have the output's shape.
+
+    | kind      | inputs                                                 | value                    |
+    |-----------|--------------------------------------------------------|--------------------------|
+    | map       | none                                                   | none                     |
+    | contract  | [positions..., C], filter [positions..., taps * C, channels] | sum of products    |
+    | depthwise | [positions..., channels], filter [positions..., taps, channels] | sum of products |
+    | pool      | [positions..., channels]                               | the window, combined     |
+    | reduce    | any number of [positions..., channels, reduced...]     | the `prologue`, combined |
+    | gather    | [positions..., channels, choices], indices             | the indexed choice       |
+
+    With `windows`, one for each position, the first input has its own sizes there, and taps that
+    fall outside it are left out. A filter is the same for all pixels. Once packed, it is
+    [positions..., size]: panel after panel, each row padded to whole vectors.
+
+    `parts` says into how many ranges the rows, the tiles of a row and the panels are divided.
+  }];
+  let arguments = (ins Kind:$kind,
+                       Arg<Variadic<AnyStaticShapeMemRef>, "", [MemRead]>:$inputs,
+                       Arg<Variadic<AnyStaticShapeMemRef>, "", [MemRead]>:$extras,
+                       Arg<AnyStaticShapeMemRef, "", [MemWrite]>:$output,
+                       OptionalAttr<Combiner>:$combiner,
+                       OptionalAttr<TypedArrayAttrBase<WindowAttr, "windows">>:$windows,
+                       OptionalAttr<TileAttr>:$tile,
+                       OptionalAttr<DenseI64ArrayAttr>:$parts);
+  let regions = (region MaxSizedRegion<1>:$prologue, SizedRegion<1>:$epilogue);
+  let assemblyFormat = [{
+    $kind ($combiner^)? (`inputs` `(` $inputs^ `:` type($inputs) `)`)?
+    (`extras` `(` $extras^ `:` type($extras) `)`)? `output` `(` $output `:` type($output) `)`
+    attr-dict-with-keyword (`prologue` $prologue^)? $epilogue
+  }];
+  let extraClassDeclaration = [{
+    int64_t getPositionCount() { return getOutput().getType().getRank() - 1; }
+    int64_t getRows() { return elementCount(getOutput().getType().getShape().drop_back(2)); }
+    int64_t getPixels() { return getOutput().getType().getShape().drop_back().back(); }
+    int64_t getChannels() { return getOutput().getType().getShape().back(); }
+    /// One for each position, whether or not there is the attribute.
+    llvm::SmallVector<Window> getAllWindows();
+
+    bool hasFilter() { return getKind() == Kind::Contract || getKind() == Kind::Depthwise; }
+    bool isPacked() { return graph::rankOf(getInputs()[1]) == getPositionCount() + 1; }
+    /// How many steps make one element's value: products, taps or reduced elements.
+    int64_t getDepth();
+  }];
+  let hasVerifier = 1;
+}
+
+def CheckOp : Schedule_Op<"check"> {
+  let summary = "Ends the call with `status` unless `condition` holds";
+  let arguments = (ins AnyStaticShapeMemRef:$condition, Status:$status);
+  let assemblyFormat = "$condition `else` $status attr-dict `:` type($condition)";
+}

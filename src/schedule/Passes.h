@@ -1,0 +1,45 @@
+// Passes from the graph dialect to the schedule dialect, and on it. Each keeps a reference to the
+// target that it is given.
+
+#ifndef AOTC_SCHEDULE_PASSES_H
+#define AOTC_SCHEDULE_PASSES_H
+
+#include <cstdint>
+#include <memory>
+
+namespace mlir {
+class OpPassManager;
+class Pass;
+} // namespace mlir
+
+namespace aotc::targets {
+class Target;
+} // namespace aotc::targets
+
+namespace aotc::schedule {
+
+struct Threading {
+  /// The most threads that one call may use.
+  int64_t threads = 1;
+  /// A shorter part would not repay handing it to another thread.
+  double leastCyclesPerPart = 10000;
+};
+
+std::unique_ptr<mlir::Pass> createPreparePass();
+std::unique_ptr<mlir::Pass> createBuildLayersPass();
+std::unique_ptr<mlir::Pass> createChooseTilesPass(const targets::Target &target);
+std::unique_ptr<mlir::Pass> createPackWeightsPass();
+std::unique_ptr<mlir::Pass> createDivideWorkPass(const targets::Target &target,
+                                                 const Threading &threading);
+std::unique_ptr<mlir::Pass> createPlanArenaPass(const targets::Target &target,
+                                                const Threading &threading);
+
+void buildPipeline(mlir::OpPassManager &manager, const targets::Target &target,
+                   const Threading &threading);
+
+/// The alignment in bytes of the arena, its buffers and the weights.
+int64_t bufferAlignment(const targets::Target &target);
+
+} // namespace aotc::schedule
+
+#endif // AOTC_SCHEDULE_PASSES_H

@@ -1,0 +1,13 @@
+#include "schedule/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+
+void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::Target &target,
+                                   const Threading &threading) {
+  manager.addPass(createPreparePass());
+  manager.addPass(createBuildLayersPass());
+  manager.addPass(createChooseTilesPass(target));
+  manager.addPass(createPackWeightsPass());
+  manager.addPass(createDivideWorkPass(target, threading));
+  manager.addPass(createPlanArenaPass(target, threading));
+}

@@ -1,0 +1,85 @@
+// Rewrites the few graph ops that kernels would run badly, and refuses those they cannot run.
+
+#include "graph/Builder.h"
+#include "graph/Interpreter.h"
+#include "schedule/Passes.h"
+#include "support/Pass.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::graph;
+
+/// Kernels have separate code for each way that a window overlaps the padding, which is too much
+/// for a long window. Pads `input` for those, with `fill`, and takes their padding away.
+static Value padForLongWindows(graph::Builder &b, Value input, MutableArrayRef<Window> windows,
+                               Scalar fill) {
+  constexpr int64_t mostTapsAtAnEdge = 16;
+  Shape low(rankOf(input), 0), high = low;
+  for (auto [dim, window] : llvm::enumerate(windows))
+    if (window.size > mostTapsAtAnEdge) {
+      std::swap(low[dim + 1], window.low);
+      std::swap(high[dim + 1], window.high);
+    }
+  return b.pad(input, b.scalar(elementTypeOf(input), fill), low, high);
+}
+
+/// A depthwise convolution with few outputs for each channel would leave most lanes idle as a
+/// grouped one. With the channels repeated it is an ordinary depthwise convolution.
+static Value repeatChannels(graph::Builder &b, Value input, int64_t groups, int64_t outputs) {
+  constexpr int64_t mostRepeats = 7;
+  Shape shape(shapeOf(input));
+  int64_t repeats = outputs / groups;
+  if (groups == 1 || groups != shape.back() || repeats == 1 || repeats > mostRepeats)
+    return input;
+  shape.push_back(1);
+  input = b.reshape(input, shape);
+  shape.back() = repeats;
+  input = b.broadcast(input, shape);
+  shape.pop_back();
+  shape.back() = outputs;
+  return b.reshape(input, shape);
+}
+
+template <typename Op>
+static void setInput(Op op, Value input, ArrayRef<Window> windows) {
+  op.getInputMutable().set(input);
+  op.setLow(collect(windows, &Window::low));
+  op.setHigh(collect(windows, &Window::high));
+}
+
+static void prepareWindows(Operation *op) {
+  graph::Builder b(op->getLoc(), op);
+  if (auto conv = dyn_cast<ConvOp>(op)) {
+    SmallVector<Window> windows = conv.getWindows();
+    Value input = repeatChannels(b, conv.getInput(), conv.getGroups(), shapeOf(conv).back());
+    setInput(conv, padForLongWindows(b, input, windows, {}), windows);
+  } else if (auto pool = dyn_cast<PoolOp>(op)) {
+    SmallVector<Window> windows = pool.getWindows();
+    Scalar identity = identityOf(pool.getCombiner(), elementTypeOf(pool));
+    setInput(pool, padForLongWindows(b, pool.getInput(), windows, identity), windows);
+  }
+}
+
+static WalkResult refuseNarrowFloats(Operation *op) {
+  for (Type type : op->getOperandTypes()) {
+    Type element = getElementTypeOrSelf(type);
+    if (isa<FloatType>(element) && !element.isF32() && !element.isF64()) {
+      emitError(op->getLoc()) << element << " is supported for weights, but not at run time";
+      return WalkResult::interrupt();
+    }
+  }
+  return WalkResult::advance();
+}
+
+std::unique_ptr<Pass> schedule::createPreparePass() {
+  return makePass("prepare-for-schedule", [](ModuleOp module) {
+    module.walk(prepareWindows);
+    module.walk([](graph::ConstantOp constant) {
+      if (constant->use_empty())
+        constant.erase();
+    });
+    return failure(module.walk(refuseNarrowFloats).wasInterrupted());
+  });
+}
