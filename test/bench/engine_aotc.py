@@ -41,7 +41,8 @@ class Compiler:
         sources = [SOURCES / "aotc_glue.c", scratch / "model.o", f"-I{scratch}", "-lm"]
         if self.threads > 1:
             flags += ["--threads", self.threads]
-            sources += [f"-DTHREADS={self.threads}", f"-I{RUNTIME}", RUNTIME / "aotc_pool.c"]
+            pool = self.path.parents[1] / "runtime/libaotcRuntime.a"  # of the same build
+            sources += [f"-DTHREADS={self.threads}", f"-I{RUNTIME}", pool, "-pthread"]
 
         start = time.perf_counter()
         run_tool(self.path, model, "-o", scratch / "model.o", *flags, *self.flags)
