@@ -237,6 +237,7 @@ void LayerBuilder::describe(graph::PoolOp op, Layer &layer) {
 void LayerBuilder::describe(graph::ReduceOp op, Layer &layer) {
   layer.kind = Kind::Reduce;
   layer.combiner = op.getCombiner();
+  layer.combinedType = elementTypeOf(op);
   SmallVector<Value> inputs = {op.getInput()};
   if (auto map = op.getInput().getDefiningOp<MapOp>(); map && joinsItsUser(map)) {
     layer.prologue = &map.getBody().front();

@@ -106,16 +106,17 @@ void Layer::create(ImplicitLocOpBuilder &builder) && {
   };
   SmallVector<Value> inputValues = materialize(inputs), extraValues = materialize(extras);
   auto op = LayerOp::create(builder, kind, inputValues, extraValues, output.materialize(builder),
-                            nullptr, nullptr, nullptr, nullptr);
+                            nullptr, nullptr, nullptr, nullptr, nullptr);
   op.setCombiner(combiner);
   if (llvm::any_of(windows, [](const Window &window) { return window != Window(); }))
     op.setWindowsAttr(builder.getArrayAttr(llvm::map_to_vector(windows, [&](Window w) -> Attribute {
       return WindowAttr::get(builder.getContext(), w.size, w.stride, w.dilation, w.low);
     })));
 
-  if (kind == Kind::Reduce)
-    addScalarFunction(op.getPrologue(), prologue, graph::elementTypeOf(inputs[0].base), 0,
-                      op.getLoc());
+  if (kind == Kind::Reduce) {
+    op.setCombinedType(combinedType);
+    addScalarFunction(op.getPrologue(), prologue, combinedType, 0, op.getLoc());
+  }
   addScalarFunction(op.getEpilogue(), epilogue, graph::elementTypeOf(output.base), valueArgument,
                     op.getLoc());
 }

@@ -14,6 +14,7 @@ struct Layer {
   llvm::SmallVector<View> inputs, extras;
   View output;
   std::optional<graph::Combiner> combiner;
+  mlir::Type combinedType;
   /// One for each position, or none.
   llvm::SmallVector<Window> windows;
   /// Scalar functions; null for the identity.

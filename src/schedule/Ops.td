@@ -86,6 +86,8 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
     | reduce    | any number of [positions..., channels, reduced...]     | the `prologue`, combined |
     | gather    | [positions..., channels, choices], indices             | the indexed choice       |
 
+    A reduction's `combined_type` is the prologue's result type with its signedness.
+
     With `windows`, one for each position, the first input has its own sizes there, and taps that
     fall outside it are left out. A filter is the same for all pixels. Once packed, it is
     [positions..., size]: panel after panel, each row padded to whole vectors.
@@ -97,6 +99,7 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
                        Arg<Variadic<AnyStaticShapeMemRef>, "", [MemRead]>:$extras,
                        Arg<AnyStaticShapeMemRef, "", [MemWrite]>:$output,
                        OptionalAttr<Combiner>:$combiner,
+                       OptionalAttr<TypeAttr>:$combined_type,
                        OptionalAttr<TypedArrayAttrBase<WindowAttr, "windows">>:$windows,
                        OptionalAttr<TileAttr>:$tile,
                        OptionalAttr<DenseI64ArrayAttr>:$parts);

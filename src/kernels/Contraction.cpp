@@ -1,0 +1,230 @@
+// Matmul and convolution: each step adds the product of one input for each pixel and one row of the
+// filter to the tile's sums.
+
+#include "kernels/Taps.h"
+#include "schedule/CostModel.h"
+#include "targets/IsaDialect.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::kernels;
+using schedule::Method;
+using targets::matrixOrder;
+using targets::Meaning;
+
+namespace {
+
+class Contraction {
+public:
+  Contraction(Kernel &kernel, const Tile &tile);
+  Values compute();
+
+private:
+  /// Where a piece of the depth starts, and which pixels take part.
+  struct Place {
+    Cursor input, filter;
+    const llvm::SmallBitVector &pixels;
+  };
+
+  Values begin();
+  Values end(ValueRange sums);
+  Values addSegment(const Cursor &input, const Cursor &filter, const Segment &segment,
+                    ValueRange sums);
+  Values addDepth(const Place &place, int64_t depth, ValueRange sums);
+  Values addSteps(const Place &place, int64_t steps, Values sums);
+  void addByBroadcast(const Place &place, int64_t step, MutableArrayRef<Value> sums);
+  void addByLane(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
+  void addOuterProducts(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
+
+  Cursor inputOf(const Place &place, int64_t pixel, int64_t step) {
+    return kernel.advance(place.input, pixel * taps.pixelStride + step * depthStride);
+  }
+  Value create(Meaning meaning, ValueRange operands, int64_t lane = 0) {
+    return targets::create(kernel, kernel.target, meaning, operands, lane);
+  }
+  /// The set of sums that `step` adds to.
+  MutableArrayRef<Value> copyFor(int64_t step, MutableArrayRef<Value> sums) const {
+    return sums.slice(step % copies * tile.size(), tile.size());
+  }
+
+  Kernel &kernel;
+  const Tile &tile;
+  Taps taps;
+  Method method;
+  Type element;
+  int64_t depthStride;
+  /// Steps in one pass of the innermost loop.
+  int64_t unroll = 4;
+  /// A tile with too few sums to hide the multiplier's latency keeps several sets of them.
+  int64_t copies = 1;
+};
+
+} // namespace
+
+Contraction::Contraction(Kernel &kernel, const Tile &tile)
+    : kernel(kernel), tile(tile), taps(kernel, tile),
+      method(kernel.layer.getTileAttr().getMethod()), element(kernel.inputs[0].element),
+      depthStride(kernel.inputs[0].strides.back()) {
+  if (method != Method::Plain)
+    unroll = kernel.lanes;
+  while (method != Method::OuterProduct && copies < unroll &&
+         2 * copies * tile.size() <= schedule::sumsInFlight(kernel.target))
+    copies *= 2;
+}
+
+Values Contraction::compute() {
+  return end(taps.forEachRow(begin(), [&](const Cursor &input, const Cursor &filter, ValueRange in) {
+    Values sums = in;
+    for (const Segment &segment : taps.segments())
+      sums = addSegment(input, filter, segment, sums);
+    return sums;
+  }));
+}
+
+Values Contraction::begin() {
+  if (method == Method::OuterProduct)
+    return Values(llvm::divideCeil(tile.pixels, matrixOrder) * tile.vectors,
+                  create(Meaning::ZeroMatrix, {}));
+  Values sums = kernel.initialSums(tile);
+  sums.resize(copies * tile.size(), kernel.splat(element, {}));
+  return sums;
+}
+
+Values Contraction::end(ValueRange sums) {
+  auto add = [&](Value a, Value b) { return kernel.combine(graph::Combiner::Add, element, a, b); };
+  if (method == Method::OuterProduct) {
+    Values values = kernel.initialSums(tile);
+    for (auto [index, value] : llvm::enumerate(values)) {
+      int64_t pixel = index / tile.vectors, vector = index % tile.vectors;
+      Value matrix = sums[pixel / matrixOrder * tile.vectors + vector];
+      value = add(value, create(Meaning::MatrixRow, matrix, pixel % matrixOrder));
+    }
+    return values;
+  }
+  Values values = sums;
+  for (int64_t half = values.size() / 2; half >= tile.size(); half /= 2) {
+    for (int64_t index = 0; index < half; ++index)
+      values[index] = add(values[index], values[index + half]);
+    values.truncate(half);
+  }
+  return values;
+}
+
+Values Contraction::addSegment(const Cursor &input, const Cursor &filter, const Segment &segment,
+                               ValueRange sums) {
+  auto placeOf = [&](Value tap) {
+    return Place{kernel.advance(input, tap, taps.tapStride),
+                 kernel.advance(filter, tap, taps.rowsPerTap * taps.rowStride), segment.pixels};
+  };
+  // Where one tap's channels follow another's in memory, a single loop covers them all.
+  if (taps.rowsPerTap == 1 && method == Method::Plain)
+    depthStride = taps.tapStride;
+  Value first = kernel.index(segment.firstTap);
+  if (taps.tapStride == taps.rowsPerTap * depthStride)
+    return addDepth(placeOf(first), segment.taps * taps.rowsPerTap, sums);
+  return kernel.loop(first, kernel.index(segment.firstTap + segment.taps), sums,
+                     [&](Value tap, ValueRange carried) {
+                       return addDepth(placeOf(tap), taps.rowsPerTap, carried);
+                     });
+}
+
+Values Contraction::addDepth(const Place &place, int64_t depth, ValueRange sums) {
+  auto after = [&](Value passes) {
+    return Place{kernel.advance(place.input, passes, unroll * depthStride),
+                 kernel.advance(place.filter, passes, unroll * taps.rowStride), place.pixels};
+  };
+  int64_t passes = depth / unroll;
+  Values looped = kernel.loop(passes, sums, [&](Value pass, ValueRange carried) {
+    return addSteps(after(pass), unroll, carried);
+  });
+  return addSteps(after(kernel.index(passes)), depth % unroll, looped);
+}
+
+Values Contraction::addSteps(const Place &place, int64_t steps, Values sums) {
+  if (steps == 0)
+    return sums;
+  if (method == Method::OuterProduct)
+    addOuterProducts(place, steps, sums);
+  else if (method == Method::ByLane && steps == kernel.lanes)
+    addByLane(place, steps, sums);
+  else
+    for (int64_t step = 0; step < steps; ++step)
+      addByBroadcast(place, step, copyFor(step, sums));
+  return sums;
+}
+
+void Contraction::addByBroadcast(const Place &place, int64_t step, MutableArrayRef<Value> sums) {
+  // Each factor is loaded at its first use. Those of the inner loop stay in registers, so that is
+  // the shorter one.
+  Values inputs(tile.pixels), weights(tile.vectors);
+  bool vectorsInside = tile.vectors <= tile.pixels;
+  for (int64_t index = 0; index < tile.size(); ++index) {
+    int64_t pixel = vectorsInside ? index / tile.vectors : index % tile.pixels;
+    int64_t vector = vectorsInside ? index % tile.vectors : index / tile.pixels;
+    if (!place.pixels[pixel])
+      continue;
+    if (!weights[vector])
+      weights[vector] = taps.loadWeights(place.filter, step, vector);
+    if (!inputs[pixel])
+      inputs[pixel] = kernel.splat(kernel.loadScalar(inputOf(place, pixel, step)));
+    Value &sum = sums[pixel * tile.vectors + vector];
+    sum = kernel.multiplyAdd(weights[vector], inputs[pixel], sum);
+  }
+}
+
+void Contraction::addByLane(const Place &place, int64_t steps, MutableArrayRef<Value> sums) {
+  Values inputs(tile.pixels);
+  for (int64_t pixel : place.pixels.set_bits())
+    inputs[pixel] = kernel.load(inputOf(place, pixel, 0), 1, steps);
+  for (int64_t step = 0; step < steps; ++step)
+    for (int64_t vector = 0; vector < tile.vectors; ++vector) {
+      Value weights = taps.loadWeights(place.filter, step, vector);
+      for (int64_t pixel : place.pixels.set_bits()) {
+        Value &sum = copyFor(step, sums)[pixel * tile.vectors + vector];
+        sum = create(Meaning::MultiplyAddByLane, {weights, inputs[pixel], sum}, step);
+      }
+    }
+}
+
+/// Transposes a square of vectors, by interleaving its halves again and again.
+static Values transpose(Emitter &e, Values rows) {
+  int64_t size = rows.size(), half = size / 2;
+  for (int64_t round = 1; round < size; round *= 2) {
+    Values next;
+    for (int64_t row = 0; row < size; ++row) {
+      Shape mask;
+      for (int64_t lane = 0; lane < size; ++lane)
+        mask.push_back(lane % 2 * size + row % 2 * half + lane / 2);
+      next.push_back(vector::ShuffleOp::create(e, rows[row / 2], rows[row / 2 + half], mask));
+    }
+    rows = next;
+  }
+  return rows;
+}
+
+void Contraction::addOuterProducts(const Place &place, int64_t steps, MutableArrayRef<Value> sums) {
+  // For each group of pixels and each step: a vector of the pixels' inputs.
+  SmallVector<Values> columns;
+  for (int64_t first = 0; first < tile.pixels; first += matrixOrder) {
+    Values rows;
+    for (int64_t pixel = first; pixel < first + matrixOrder; ++pixel)
+      rows.push_back(pixel < tile.pixels && place.pixels[pixel]
+                         ? kernel.load(inputOf(place, pixel, 0), 1, steps)
+                         : kernel.splat(element, {}));
+    columns.push_back(transpose(kernel, rows));
+  }
+  for (int64_t step = 0; step < steps; ++step)
+    for (int64_t vector = 0; vector < tile.vectors; ++vector) {
+      Value weights = taps.loadWeights(place.filter, step, vector);
+      for (auto [group, column] : llvm::enumerate(columns)) {
+        Value &sum = sums[group * tile.vectors + vector];
+        sum = create(Meaning::OuterProductAdd, {column[step], weights, sum});
+      }
+    }
+}
+
+Values kernels::computeContraction(Kernel &kernel, const Tile &tile) {
+  return Contraction(kernel, tile).compute();
+}

@@ -1,0 +1,86 @@
+// The vocabulary of the kernel generators: loops, addresses and vectors.
+
+#ifndef AOTC_KERNELS_EMITTER_H
+#define AOTC_KERNELS_EMITTER_H
+
+#include "graph/Ops.h"
+#include "graph/Scalar.h"
+#include "targets/Target.h"
+
+namespace aotc::kernels {
+
+using Values = llvm::SmallVector<mlir::Value>;
+
+/// A place in a strided view, as a pointer at run time.
+struct Cursor {
+  mlir::Value pointer;
+  mlir::Type element;
+  Shape shape, strides;
+};
+
+class Emitter : public mlir::ImplicitLocOpBuilder {
+public:
+  using Value = mlir::Value;
+  using Type = mlir::Type;
+  using LoopBody = llvm::function_ref<Values(Value index, mlir::ValueRange carried)>;
+
+  /// Vectors have `lanes` elements. With one lane they are scalars.
+  Emitter(const ImplicitLocOpBuilder &builder, const targets::Target &target, int64_t lanes = 1)
+      : ImplicitLocOpBuilder(builder), target(target), lanes(lanes) {}
+
+  const targets::Target &target;
+  const int64_t lanes;
+
+  /// Indices are signed integers as wide as a pointer.
+  Type indexType() { return getIntegerType(target.pointerBits()); }
+  Value index(int64_t value);
+  /// `value * scale + offset`.
+  Value affine(Value value, int64_t scale, int64_t offset = 0);
+  Value clamp(Value value, Value low, Value high);
+  /// The index along each dimension of the `number`th element of `shape`.
+  Values delinearize(Value number, ShapeRef shape);
+
+  /// Counts from `begin` up to `end`, and returns the values that the last pass carries on.
+  Values loop(Value begin, Value end, mlir::ValueRange carried, LoopBody body);
+  Values loop(int64_t count, mlir::ValueRange carried, LoopBody body) {
+    return loop(index(0), index(count), carried, body);
+  }
+  void loop(Value begin, Value end, llvm::function_ref<void(Value index)> body);
+
+  Type pointerType();
+  /// Moves by `count * stride` elements.
+  Cursor advance(Cursor cursor, Value count, int64_t stride);
+  Cursor advance(const Cursor &cursor, int64_t elements) {
+    return advance(cursor, index(elements), 1);
+  }
+
+  Type vectorOf(Type element) const;
+  Value splat(Value scalar);
+  Value splat(Type element, graph::Scalar value);
+  /// A vector of `scalars`, then zeros. Null ones are zeros too.
+  Value assemble(Type element, mlir::ValueRange scalars);
+  /// The first `count` lanes of `first`, and the others of `second`.
+  Value blend(Value first, Value second, int64_t count);
+
+  Value loadScalar(const Cursor &cursor);
+  /// Fills the first `count` lanes from elements that are `stride` apart, and touches no others.
+  Value load(const Cursor &cursor, int64_t stride, int64_t count);
+  void store(Value vector, const Cursor &cursor, int64_t stride, int64_t count);
+  /// Asks for a cache line that will be read later. Any address will do.
+  void prefetch(const Cursor &cursor);
+
+  Value multiplyAdd(Value a, Value b, Value sum);
+  /// `type` is the element type with its signedness.
+  Value combine(graph::Combiner combiner, Type type, Value a, Value b);
+
+  /// The vector form of one op of a scalar function.
+  Value vectorize(mlir::Operation *op, mlir::ValueRange operands);
+
+private:
+  Value read(const Cursor &cursor, int64_t count);
+  void write(Value value, const Cursor &cursor);
+};
+
+} // namespace aotc::kernels
+
+#endif // AOTC_KERNELS_EMITTER_H

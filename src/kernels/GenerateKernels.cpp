@@ -1,0 +1,233 @@
+// Replaces the schedule with code: a kernel for each distinct layer, a global for each distinct
+// constant, and entry points that call the kernels in order.
+
+#include "graph/Tensor.h"
+#include "kernels/Dispatch.h"
+#include "kernels/Kernel.h"
+#include "kernels/Passes.h"
+#include "schedule/Passes.h"
+#include "schedule/View.h"
+#include "support/Pass.h"
+#include "targets/IsaDialect.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::kernels;
+using schedule::LayerOp;
+
+namespace {
+
+class Generator {
+public:
+  Generator(ModuleOp module, const targets::Target &target)
+      : module(module), e(ImplicitLocOpBuilder(module.getLoc(), module.getContext()), target) {}
+
+  void generateEntry(func::FuncOp entry);
+  void generateReset(StringRef attachName);
+
+private:
+  LLVM::LLVMFuncOp kernelFor(LayerOp layer);
+  LLVM::LLVMFuncOp generateKernel(LayerOp layer);
+  LLVM::GlobalOp globalFor(schedule::ConstantOp constant);
+  Value addressOf(Value view);
+  void call(LayerOp layer);
+  void check(schedule::CheckOp check);
+
+  ModuleOp module;
+  Emitter e;
+  /// The entry point being generated.
+  LLVM::LLVMFuncOp function;
+  /// Where it passes the operands of divided layers.
+  Value context;
+  LLVM::LLVMFuncOp dispatch;
+
+  DenseMap<std::pair<Attribute, Type>, SmallVector<std::pair<LayerOp, LLVM::LLVMFuncOp>>> kernels;
+  int64_t kernelCount = 0;
+  /// Blobs are found by their bytes, and small constants by their uniqued attribute.
+  DenseMap<ArrayRef<char>, LLVM::GlobalOp> globals;
+  DenseMap<Attribute, LLVM::GlobalOp> smallGlobals;
+};
+
+} // namespace
+
+static bool haveSameRegions(LayerOp a, LayerOp b) {
+  return llvm::all_of(llvm::seq(a->getNumRegions()), [&](unsigned index) {
+    return OperationEquivalence::isRegionEquivalentTo(&a->getRegion(index), &b->getRegion(index),
+                                                      OperationEquivalence::IgnoreLocations);
+  });
+}
+
+LLVM::LLVMFuncOp Generator::kernelFor(LayerOp layer) {
+  auto &alike = kernels[{layer->getAttrDictionary(), e.getTupleType(layer->getOperandTypes())}];
+  for (auto [other, kernel] : alike)
+    if (haveSameRegions(layer, other))
+      return kernel;
+  return alike.emplace_back(layer, generateKernel(layer)).second;
+}
+
+/// Such as `contract_3136x24.7`, for profiles and disassembly.
+static std::string kernelName(LayerOp layer, int64_t number) {
+  ShapeRef shape = graph::shapeOf(layer.getOutput());
+  return llvm::formatv("{0}_{1:$[x]}.{2}", stringifyKind(layer.getKind()),
+                       llvm::make_range(shape.begin(), shape.end()), number);
+}
+
+/// A kernel takes a pointer for each operand. That of a divided layer is an `aotc_task`, whose
+/// context is an array of those pointers.
+LLVM::LLVMFuncOp Generator::generateKernel(LayerOp layer) {
+  OpBuilder::InsertionGuard guard(e);
+  SmallVector<Type> parameters(layer->getNumOperands(), e.pointerType());
+  if (layer.getParts())
+    parameters = {e.pointerType(), e.indexType()};
+  auto kernel = beginFunction(e, module, kernelName(layer, kernelCount++), parameters, nullptr,
+                              LLVM::Linkage::Internal);
+  kernel.setNoInline(true);
+
+  Values pointers(kernel.getArguments());
+  SmallVector<Range> ranges;
+  for (int64_t size : schedule::gridOf(layer))
+    ranges.push_back({e.index(0), e.index(size)});
+  if (std::optional<ShapeRef> parts = layer.getParts()) {
+    pointers = llvm::map_to_vector(llvm::seq(layer->getNumOperands()), [&](int64_t i) -> Value {
+      return LLVM::LoadOp::create(e, e.pointerType(), pointerSlot(e, kernel.getArgument(0), i));
+    });
+    Values part = e.delinearize(kernel.getArgument(1), *parts);
+    for (auto [axis, size] : llvm::enumerate(schedule::gridOf(layer))) {
+      Value count = e.index((*parts)[axis]);
+      if ((*parts)[axis] > 1)
+        ranges[axis] = {arith::DivUIOp::create(e, e.affine(part[axis], size), count),
+                        arith::DivUIOp::create(e, e.affine(part[axis], size, size), count)};
+    }
+  }
+  Kernel(e, layer, pointers).generate(ranges);
+  LLVM::ReturnOp::create(e, ValueRange());
+  return kernel;
+}
+
+/// The constant as an array of bytes in the target's order, which LLVM passes on in one piece.
+static ElementsAttr asBytes(ElementsAttr constant, bool isBigEndian) {
+  graph::Tensor tensor(constant);
+  Shape size = {int64_t(tensor.bytes().size())};
+  Type byte = IntegerType::get(constant.getContext(), 8);
+  bool swaps = isBigEndian != (llvm::endianness::native == llvm::endianness::big);
+  if (auto blob = dyn_cast<DenseResourceElementsAttr>(constant); blob && !swaps)
+    return DenseResourceElementsAttr::get(RankedTensorType::get(size, byte), blob.getRawHandle());
+
+  graph::Tensor bytes(size, byte, tensor.bytes());
+  int64_t width = graph::byteWidth(tensor.elementType());
+  for (char *word = bytes.bytes().begin(); swaps && word != bytes.bytes().end(); word += width)
+    std::reverse(word, word + width);
+  return bytes.toAttribute();
+}
+
+LLVM::GlobalOp Generator::globalFor(schedule::ConstantOp constant) {
+  ElementsAttr value = asBytes(constant.getValue(), e.target.isBigEndian());
+  auto blob = dyn_cast<DenseResourceElementsAttr>(value);
+  LLVM::GlobalOp &global = blob ? globals[blob.getData()] : smallGlobals[value];
+  if (global)
+    return global;
+
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPointToEnd(module.getBody());
+  int64_t size = value.getNumElements();
+  int64_t alignment = std::min<int64_t>(schedule::bufferAlignment(e.target),
+                                        llvm::PowerOf2Ceil(std::max<int64_t>(size, 1)));
+  global = LLVM::GlobalOp::create(
+      e, LLVM::LLVMArrayType::get(e.getI8Type(), size), /*isConstant=*/true, LLVM::Linkage::Internal,
+      "weights." + std::to_string(globals.size() + smallGlobals.size()), value, alignment);
+  return global;
+}
+
+Value Generator::addressOf(Value operand) {
+  schedule::View view = schedule::View::of(operand);
+  Cursor cursor{nullptr, graph::elementTypeOf(operand)};
+  if (auto argument = dyn_cast<BlockArgument>(view.base))
+    cursor.pointer = function.getArgument(1 + argument.getArgNumber());
+  else if (auto buffer = view.base.getDefiningOp<schedule::BufferOp>())
+    cursor.pointer = e.advance({function.getArgument(0), e.getI8Type()}, *buffer.getOffset()).pointer;
+  else
+    cursor.pointer =
+        LLVM::AddressOfOp::create(e, globalFor(view.base.getDefiningOp<schedule::ConstantOp>()));
+  return e.advance(cursor, view.offset).pointer;
+}
+
+void Generator::call(LayerOp layer) {
+  LLVM::LLVMFuncOp kernel = kernelFor(layer);
+  auto pointers = llvm::map_to_vector(layer->getOperands(), [&](Value v) { return addressOf(v); });
+  if (!layer.getParts()) {
+    LLVM::CallOp::create(e, kernel, pointers);
+    return;
+  }
+  if (!dispatch) {
+    OpBuilder::InsertionGuard guard(e);
+    dispatch = generateDispatch(e, module);
+  }
+  for (auto [index, pointer] : llvm::enumerate(pointers))
+    LLVM::StoreOp::create(e, pointer, pointerSlot(e, context, index));
+  LLVM::CallOp::create(e, dispatch,
+                       ValueRange{function.getArgument(0), LLVM::AddressOfOp::create(e, kernel),
+                                  context, e.index(elementCount(*layer.getParts()))});
+}
+
+void Generator::check(schedule::CheckOp check) {
+  Value holds = e.loadScalar({addressOf(check.getCondition()), e.getI1Type()});
+  Block *failure = &function.getBody().emplaceBlock(), *rest = &function.getBody().emplaceBlock();
+  LLVM::CondBrOp::create(e, holds, rest, failure);
+  e.setInsertionPointToStart(failure);
+  LLVM::ReturnOp::create(e, arith::ConstantIntOp::create(e, int64_t(check.getStatus()), 32));
+  e.setInsertionPointToStart(rest);
+}
+
+void Generator::generateEntry(func::FuncOp entry) {
+  e.setLoc(entry.getLoc());
+  function = beginFunction(e, module, entry.getName(),
+                           SmallVector<Type>(1 + entry.getNumArguments(), e.pointerType()),
+                           e.getI32Type(), LLVM::Linkage::External);
+  int64_t mostOperands = 0;
+  for (LayerOp layer : entry.getOps<LayerOp>())
+    if (layer.getParts())
+      mostOperands = std::max<int64_t>(mostOperands, layer->getNumOperands());
+  if (mostOperands > 0)
+    context = LLVM::AllocaOp::create(e, e.pointerType(), e.pointerType(), e.index(mostOperands));
+
+  for (Operation &op : entry.front()) {
+    e.setLoc(op.getLoc());
+    if (auto layer = dyn_cast<LayerOp>(op))
+      call(layer);
+    else if (auto condition = dyn_cast<schedule::CheckOp>(op))
+      check(condition);
+  }
+  LLVM::ReturnOp::create(e, arith::ConstantIntOp::create(e, 0, 32));
+}
+
+void Generator::generateReset(StringRef attachName) {
+  LLVM::LLVMFuncOp attach = attachName.empty() ? nullptr : generateAttach(e, module, attachName);
+  auto reset = beginFunction(e, module, resetFunction, e.pointerType(), nullptr,
+                             LLVM::Linkage::Internal);
+  if (attach) {
+    Value null = LLVM::ZeroOp::create(e, e.pointerType());
+    LLVM::CallOp::create(e, attach, ValueRange{reset.getArgument(0), null, null});
+  }
+  LLVM::ReturnOp::create(e, ValueRange());
+}
+
+std::unique_ptr<Pass> kernels::createGenerateKernelsPass(const targets::Target &target,
+                                                         const std::string &attachName) {
+  return makePass<LLVM::LLVMDialect, scf::SCFDialect, vector::VectorDialect, targets::IsaDialect>(
+      "generate-kernels", [&target, attachName](ModuleOp module) {
+        auto entries = llvm::to_vector(module.getOps<func::FuncOp>());
+        Generator generator(module, target);
+        for (func::FuncOp entry : entries)
+          generator.generateEntry(entry);
+        generator.generateReset(attachName);
+        for (func::FuncOp entry : entries)
+          entry.erase();
+        graph::releaseUnusedBlobs(module);
+      });
+}

@@ -1,0 +1,82 @@
+// What the generators of all kinds of layers share.
+//
+// Every kernel is the same nest of loops over tiles of its output (Nest.cpp). A kind of layer adds
+// one function, which computes the values of a tile in registers; the nest then applies the
+// epilogue and stores them.
+
+#ifndef AOTC_KERNELS_KERNEL_H
+#define AOTC_KERNELS_KERNEL_H
+
+#include "kernels/Emitter.h"
+#include "schedule/Tiling.h"
+
+namespace aotc::kernels {
+
+/// One tile of the output. Its values are listed pixel by pixel, each pixel's vectors in order.
+struct Tile {
+  /// The index of each position, with the tile's first pixel last.
+  Values position;
+  /// The first channel.
+  mlir::Value channel;
+  int64_t pixels, channels, vectors;
+  /// The first pixel of some tile that meets the padding just as this one does.
+  int64_t likePixel;
+
+  int64_t size() const { return pixels * vectors; }
+};
+
+struct Range {
+  mlir::Value begin, end;
+};
+
+class Kernel : public Emitter {
+public:
+  /// `pointers` stand for the layer's operands.
+  Kernel(const Emitter &emitter, schedule::LayerOp layer, mlir::ValueRange pointers);
+
+  /// Emits the code for a range along each `schedule::Axis`.
+  void generate(llvm::ArrayRef<Range> ranges);
+
+  schedule::LayerOp layer;
+  llvm::SmallVector<Cursor> inputs, extras;
+  Cursor output;
+
+  int64_t pixelDimension() { return layer.getPositionCount() - 1; }
+  int64_t channelDimension() { return layer.getPositionCount(); }
+
+  /// How many lanes of the tile's `vector`th vector are channels.
+  int64_t lanesIn(const Tile &tile, int64_t vector) const {
+    return std::min(lanes, tile.channels - vector * lanes);
+  }
+  Cursor atPosition(Cursor cursor, const Tile &tile);
+  /// For an operand that begins with the output's dimensions: its place for the tile's first value,
+  Cursor atTile(const Cursor &cursor, const Tile &tile);
+  /// from there its place for the `value`th,
+  Cursor atValue(const Cursor &cursor, const Tile &tile, int64_t value);
+  /// and the vector at that place.
+  mlir::Value loadValue(const Cursor &cursor, const Tile &tile, int64_t value);
+
+  /// Applies a scalar function to several lists of arguments. Their ops are interleaved, so that
+  /// the processor finds independent work nearby.
+  Values apply(mlir::Block &function, llvm::ArrayRef<Values> argumentLists);
+
+  /// What a tile's sums start from: zeros, or the extra that the epilogue would add first.
+  Values initialSums(const Tile &tile);
+
+private:
+  void generateTile(const Tile &tile);
+  Values computeValues(const Tile &tile);
+
+  /// The addition in the epilogue that `initialSums` has made, or null.
+  mlir::Operation *earlyAddition = nullptr;
+};
+
+Values computeContraction(Kernel &kernel, const Tile &tile);
+/// Depthwise convolution and pooling.
+Values computeSlidingWindow(Kernel &kernel, const Tile &tile);
+Values computeReduction(Kernel &kernel, const Tile &tile);
+Values computeGather(Kernel &kernel, const Tile &tile);
+
+} // namespace aotc::kernels
+
+#endif // AOTC_KERNELS_KERNEL_H

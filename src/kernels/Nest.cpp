@@ -1,0 +1,175 @@
+// The loops over tiles, and the end of each tile:
+//
+//   for each block of panels
+//     for each row
+//       for each tile of pixels
+//         for each panel in the block
+//           compute the values, apply the epilogue, store
+
+#include "kernels/Kernel.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::kernels;
+using schedule::Kind;
+using schedule::Run;
+
+/// The op, if any, that adds an extra to the layer's value before anything else sees the value.
+static Operation *findEarlyAddition(schedule::LayerOp layer) {
+  if (!layer.hasFilter())
+    return nullptr;
+  Value value = layer.getEpilogue().getArgument(0);
+  if (!value.hasOneUse())
+    return nullptr;
+  Operation *user = *value.user_begin();
+  bool addsAnExtra =
+      isa<arith::AddFOp, arith::AddIOp>(user) && all_of(user->getOperands(), llvm::IsaPred<BlockArgument>);
+  return addsAnExtra ? user : nullptr;
+}
+
+Kernel::Kernel(const Emitter &emitter, schedule::LayerOp layer, ValueRange pointers)
+    : Emitter(emitter, emitter.target, layer.getTileAttr().getLanes()), layer(layer),
+      earlyAddition(findEarlyAddition(layer)) {
+  SmallVector<Cursor> cursors;
+  for (auto [view, pointer] : llvm::zip_equal(layer->getOperands(), pointers))
+    cursors.push_back({pointer, graph::elementTypeOf(view), Shape(graph::shapeOf(view)),
+                       schedule::stridesOf(view)});
+  output = cursors.pop_back_val();
+  inputs.assign(cursors.begin(), cursors.begin() + layer.getInputs().size());
+  extras.assign(cursors.begin() + inputs.size(), cursors.end());
+}
+
+Cursor Kernel::atPosition(Cursor cursor, const Tile &tile) {
+  for (auto [dim, i] : llvm::enumerate(tile.position))
+    cursor = advance(cursor, i, cursor.strides[dim]);
+  return cursor;
+}
+
+Cursor Kernel::atTile(const Cursor &cursor, const Tile &tile) {
+  return advance(atPosition(cursor, tile), tile.channel, cursor.strides[channelDimension()]);
+}
+
+Cursor Kernel::atValue(const Cursor &cursor, const Tile &tile, int64_t value) {
+  return advance(cursor, value / tile.vectors * cursor.strides[pixelDimension()] +
+                             value % tile.vectors * lanes * cursor.strides[channelDimension()]);
+}
+
+Value Kernel::loadValue(const Cursor &cursor, const Tile &tile, int64_t value) {
+  return load(atValue(cursor, tile, value), cursor.strides[channelDimension()],
+              lanesIn(tile, value % tile.vectors));
+}
+
+Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists) {
+  SmallVector<IRMapping> instances(argumentLists.size());
+  for (auto [values, arguments] : llvm::zip(instances, argumentLists))
+    values.map(function.getArguments(), arguments);
+  for (Operation &op : function.without_terminator())
+    for (IRMapping &values : instances) {
+      auto operands = llvm::map_to_vector(op.getOperands(), [&](Value v) { return values.lookup(v); });
+      values.map(op.getResult(0), &op == earlyAddition ? values.lookup(function.getArgument(0))
+                                                       : vectorize(&op, operands));
+    }
+  return llvm::map_to_vector(instances, [&](const IRMapping &values) {
+    return values.lookup(function.getTerminator()->getOperand(0));
+  });
+}
+
+Values Kernel::initialSums(const Tile &tile) {
+  if (!earlyAddition)
+    return Values(tile.size(), splat(inputs[0].element, {}));
+  // The value is argument 0, so the sum of the two numbers is the extra's.
+  unsigned argument = 0;
+  for (Value operand : earlyAddition->getOperands())
+    argument += cast<BlockArgument>(operand).getArgNumber();
+  Cursor addend = atTile(extras[argument - 1], tile);
+  return llvm::map_to_vector(llvm::seq(tile.size()),
+                             [&](int64_t value) { return loadValue(addend, tile, value); });
+}
+
+Values Kernel::computeValues(const Tile &tile) {
+  switch (layer.getKind()) {
+  case Kind::Map:
+    return {};
+  case Kind::Contract:
+    return computeContraction(*this, tile);
+  case Kind::Depthwise:
+  case Kind::Pool:
+    return computeSlidingWindow(*this, tile);
+  case Kind::Reduce:
+    return computeReduction(*this, tile);
+  case Kind::Gather:
+    return computeGather(*this, tile);
+  }
+  llvm_unreachable("unknown kind of layer");
+}
+
+void Kernel::generateTile(const Tile &tile) {
+  Values values = computeValues(tile);
+  auto sources = llvm::map_to_vector(extras, [&](const Cursor &c) { return atTile(c, tile); });
+  Cursor destination = atTile(output, tile);
+
+  // More at once would not find registers.
+  constexpr int64_t interleaved = 4;
+  for (int64_t first = 0; first < tile.size(); first += interleaved) {
+    SmallVector<Values> argumentLists;
+    for (int64_t value = first; value < std::min(first + interleaved, tile.size()); ++value) {
+      Values &arguments = argumentLists.emplace_back();
+      if (!values.empty())
+        arguments.push_back(values[value]);
+      for (const Cursor &source : sources)
+        arguments.push_back(loadValue(source, tile, value));
+    }
+    Values results = apply(layer.getEpilogue().front(), argumentLists);
+    for (auto [value, result] : llvm::zip(llvm::seq(first, tile.size()), results))
+      store(result, atValue(destination, tile, value), output.strides.back(),
+            lanesIn(tile, value % tile.vectors));
+  }
+}
+
+/// Calls `body` once for each run, in a loop over those of its tiles that are in `range`, with the
+/// tile's first element.
+static void forEachTile(Emitter &e, ArrayRef<Run> runs, Range range,
+                        function_ref<void(const Run &, Value start)> body) {
+  for (const Run &run : runs) {
+    Value first = e.index(run.first), end = e.index(run.first + run.count);
+    e.loop(e.clamp(range.begin, first, end), e.clamp(range.end, first, end), [&](Value tile) {
+      body(run, e.affine(tile, run.size, run.start - run.first * run.size));
+    });
+  }
+}
+
+static void forEachBlock(Emitter &e, Range panels, int64_t block, int64_t allPanels,
+                         function_ref<void(Range)> body) {
+  if (block >= allPanels)
+    return body(panels);
+  Value count = e.createOrFold<arith::DivUIOp>(
+      e.affine(e.createOrFold<arith::SubIOp>(panels.end, panels.begin), 1, block - 1),
+      e.index(block));
+  e.loop(e.index(0), count, [&](Value i) {
+    Value begin = e.createOrFold<arith::AddIOp>(panels.begin, e.affine(i, block));
+    body({begin, e.createOrFold<arith::MinSIOp>(e.affine(begin, 1, block), panels.end)});
+  });
+}
+
+void Kernel::generate(ArrayRef<Range> ranges) {
+  schedule::TileAttr shape = layer.getTileAttr();
+  SmallVector<Run> pixelRuns = schedule::pixelRuns(layer, shape.getPixels());
+  SmallVector<Run> panelRuns = schedule::panelRuns(layer.getChannels(), shape.getChannels());
+  int64_t allPanels = schedule::gridOf(layer)[schedule::Panels];
+
+  forEachBlock(*this, ranges[schedule::Panels], shape.getBlock(), allPanels, [&](Range block) {
+    loop(ranges[schedule::Rows].begin, ranges[schedule::Rows].end, [&](Value row) {
+      Values position = delinearize(row, ShapeRef(output.shape).drop_back(2));
+      position.emplace_back();
+      forEachTile(*this, pixelRuns, ranges[schedule::Tiles], [&](const Run &pixels, Value pixel) {
+        position.back() = pixel;
+        forEachTile(*this, panelRuns, block, [&](const Run &panel, Value channel) {
+          generateTile({position, channel, pixels.size, panel.size,
+                        llvm::divideCeilSigned(panel.size, lanes), pixels.start});
+        });
+      });
+    });
+  });
+}

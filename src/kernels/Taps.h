@@ -1,0 +1,53 @@
+// Walks the windows of a tile, around the padding. Along the rows that takes loop bounds; along the
+// pixels it is settled at compile time. No inner loop tests a bound, and no padding is stored.
+
+#ifndef AOTC_KERNELS_TAPS_H
+#define AOTC_KERNELS_TAPS_H
+
+#include "kernels/Kernel.h"
+
+#include "llvm/ADT/SmallBitVector.h"
+
+namespace aotc::kernels {
+
+/// Neighbouring taps along the pixels that are inside the input for the same pixels of a tile.
+struct Segment {
+  int64_t firstTap, taps;
+  llvm::SmallBitVector pixels;
+};
+
+class Taps {
+public:
+  Taps(Kernel &kernel, const Tile &tile);
+
+  using RowBody =
+      llvm::function_ref<Values(const Cursor &input, const Cursor &filter, mlir::ValueRange sums)>;
+  /// Loops over the rows of the window that are inside the input. `body` gets the input at channel 0
+  /// and the filter at the tile's channels, both for the first tap of the tile's first pixel.
+  Values forEachRow(mlir::ValueRange sums, RowBody body);
+
+  llvm::SmallVector<Segment> segments() const;
+  bool isInside(int64_t pixel, int64_t tap) const;
+
+  /// The filter's `vector`th vector, `row` rows after `filter`.
+  mlir::Value loadWeights(const Cursor &filter, int64_t row, int64_t vector);
+
+  /// The window along the pixels.
+  Window window;
+  /// The distance in the input from one pixel's window to the next's, and from tap to tap.
+  int64_t pixelStride, tapStride;
+  /// The filter's rows for each tap, and the distance between them.
+  int64_t rowsPerTap = 1, rowStride = 0;
+
+private:
+  Values walk(int64_t dim, const Cursor &input, const Cursor &filter, mlir::ValueRange sums,
+              RowBody body);
+
+  Kernel &kernel;
+  const Tile &tile;
+  llvm::SmallVector<Window> windows;
+};
+
+} // namespace aotc::kernels
+
+#endif // AOTC_KERNELS_TAPS_H
