@@ -1,7 +1,12 @@
 aotc_library(aotcBackend SOURCES Backend.cpp)
 
 aotc_executable(aotc-tblgen
-  SOURCES generator/Checks.cpp generator/Main.cpp generator/Tables.cpp
+  SOURCES
+    generator/Atomics.cpp
+    generator/Checks.cpp
+    generator/Docs.cpp
+    generator/Main.cpp
+    generator/Tables.cpp
   # By its file, since its CMake target would add a second copy of LLVM's support library.
   LINK aotcBackend $<TARGET_FILE:LLVMTableGen>)
 
@@ -23,6 +28,7 @@ aotc_library(aotcTargets
   SOURCES
     Architectures.inc
     CpuCheck.cpp
+    CpuList.cpp
     Description.cpp
     HeliumCompares.cpp
     IsaDialect.cpp

@@ -98,7 +98,7 @@ struct Probe {
 /// Of several rows for the same thing, the first that applies is the one to use.
 struct Architecture {
   std::string title;
-  std::vector<std::string> tripleArchs;
+  std::vector<std::string> tripleArchs, triples;
   Features requiredFeatures;
   std::string oldestCpu;
   std::vector<DefaultCpu> defaultCpus;

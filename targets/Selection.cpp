@@ -28,7 +28,10 @@ findArchitecture(const Triple &triple, StringRef spelling,
 }
 
 static llvm::Error checkSystem(const Triple &triple, StringRef spelling) {
-  bool isBareMetal = llvm::is_contained({"", "none", "unknown"}, triple.getOSName());
+  // LLVM takes a misspelt system for a vendor, so bare metal has to be asked for by name.
+  bool isBareMetal =
+      triple.getOS() == Triple::UnknownOS &&
+      (spelling.contains("-none") || spelling.ends_with("-elf") || spelling.contains("-eabi"));
   if (!triple.isOSBinFormatELF() || !(triple.isOSLinux() || isBareMetal))
     return refuse("target '{0}' is neither Linux nor bare metal ('none')", spelling);
   if (triple.isX32() || triple.getEnvironment() == Triple::GNUILP32)
@@ -40,10 +43,15 @@ static llvm::Error checkSystem(const Triple &triple, StringRef spelling) {
   return llvm::Error::success();
 }
 
+static std::string thumbArchName(const Triple &triple) {
+  StringRef name = triple.getArchName();
+  return name.consume_front("arm") ? "thumb" + name.str() : name.str();
+}
+
 static std::string defaultCpu(const Architecture &architecture, const Triple &triple) {
-  auto applies = [&](const DefaultCpu &row) {
-    return triple.getArchName().starts_with(row.triplePrefix);
-  };
+  // LLVM lets "armv7em" stand for "thumbv7em".
+  std::string name = triple.isArmMClass() ? thumbArchName(triple) : triple.getArchName().str();
+  auto applies = [&](const DefaultCpu &row) { return name.starts_with(row.triplePrefix); };
   return llvm::find_if(architecture.defaultCpus, applies)->cpu;
 }
 
@@ -88,6 +96,28 @@ static llvm::Error appendUserFeatures(const Triple &triple, StringRef features,
   return llvm::Error::success();
 }
 
+static llvm::Error checkCpuSuitsTriple(const Target &target, StringRef spelling) {
+  for (const std::string &feature : target.architecture().requiredFeatures)
+    if (!target.hasAll({feature}))
+      return refuse("code for {0} needs the feature '{1}', which CPU '{2}' lacks or has turned off",
+                    target.architecture().title, feature, target.cpu());
+  const Triple &triple = target.triple();
+  if (!isArm32(triple))
+    return llvm::Error::success();
+  if (triple.isOSLinux() && target.hasAll({"mclass"}))
+    return refuse("CPU '{0}' is a microcontroller, but target '{1}' is Linux; use a target such as "
+                  "'arm-none-eabi'",
+                  target.cpu(), spelling);
+  if (triple.isArmMClass() && !target.hasAll({"mclass"}))
+    return refuse("target '{0}' is a microcontroller, but CPU '{1}' is not", spelling,
+                  target.cpu());
+  if (triple.isHardFloatABI() && !target.hasAll({"fpregs"}))
+    return refuse(
+        "target '{0}' passes floats in FPU registers, but CPU '{1}' has no FPU; use '{2}'",
+        spelling, target.cpu(), spelling.rsplit("hf").first);
+  return llvm::Error::success();
+}
+
 llvm::Expected<Target> Target::create(StringRef spelling, StringRef cpu, StringRef features,
                                       const std::vector<Architecture> &architectures) {
   Triple host(llvm::sys::getProcessTriple());
@@ -119,8 +149,8 @@ llvm::Expected<Target> Target::create(StringRef spelling, StringRef cpu, StringR
   if (isArm32(triple)) {
     llvm::append_range(changes, armFloatFeatures(triple, target.cpu()));
     // GCC's triple for a Cortex-M is arm-none-eabi, although such a CPU runs only Thumb code.
-    if (triple.isARM() && llvm::is_contained(enabledFeatures(triple, target.cpu(), ""), "noarm"))
-      triple.setArchName("thumb" + triple.getArchName().drop_front(strlen("arm")).str());
+    if (llvm::is_contained(enabledFeatures(triple, target.cpu(), ""), "noarm"))
+      triple.setArchName(thumbArchName(triple));
   }
   if (llvm::Error error = appendUserFeatures(triple, features, changes))
     return error;
@@ -128,13 +158,7 @@ llvm::Expected<Target> Target::create(StringRef spelling, StringRef cpu, StringR
   target.featureChanges = llvm::join(changes, ",");
   target.enabled = enabledFeatures(triple, target.cpu(), target.features());
 
-  for (const std::string &feature : target.description->requiredFeatures)
-    if (!target.hasAll({feature}))
-      return refuse("code for {0} needs the feature '{1}', which CPU '{2}' lacks or has turned off",
-                    target.description->title, feature, target.cpu());
-  if (isArm32(triple) && triple.isHardFloatABI() && !target.hasAll({"fpregs"}))
-    return refuse(
-        "target '{0}' passes floats in FPU registers, but CPU '{1}' has no FPU; use '{2}'",
-        spelling, target.cpu(), spelling.rsplit("hf").first);
+  if (llvm::Error error = checkCpuSuitsTriple(target, spelling))
+    return error;
   return target;
 }

@@ -91,6 +91,10 @@ mlir::Value createPortable(mlir::ImplicitLocOpBuilder &builder, Meaning meaning,
 /// Patterns from `isa` ops to the LLVM dialect. Their types need no conversion.
 void populateIsaLoweringPatterns(mlir::RewritePatternSet &patterns);
 
+/// Lists each CPU that aotc accepts for the triple, with the registers and ops that it gets.
+/// An empty triple stands for all the usual ones.
+llvm::Expected<std::string> describeCpus(llvm::StringRef triple = "");
+
 /// Adds an internal `i1 ()` function: whether the running CPU has each feature that code for the
 /// target may use. It is safe on the architecture's oldest CPU, and true where a program cannot
 /// ask.

@@ -1,4 +1,5 @@
 def AArch64 : Architecture<"AArch64", ["aarch64"]> {
+  let triples = ["aarch64-linux-gnu"];
   let requiredFeatures = ["neon"];
   let oldestCpu = "generic";
 }
@@ -59,5 +60,39 @@ def : Bit<["sve2p1"], Hwcap2, 36>;
 def : Bit<["mops"], Hwcap2, 43>;
 def : Bit<["sve-b16b16"], Hwcap2, 45>;
 def : Bit<["faminmax"], Hwcap2, 50>;
+
+defvar isAArch64 = "defined(__aarch64__) && defined(__LP64__)";
+def A64Lse : AtomicFamily<"LSE", isAArch64 # " && defined(__ARM_FEATURE_ATOMICS)", "r", ["yield"]>;
+def A64Exclusive : AtomicFamily<"`ldaxr`/`stlxr`", isAArch64, "r", ["yield"]>;
+
+// An acquiring load never passes a releasing store, so the two are sequentially consistent.
+foreach family = [A64Lse, A64Exclusive] in {
+  foreach order = Load.orderings in
+    def : Atomic<family, Load, order,
+                 [!if(order.acquires, "ldar", "ldr") # " %[old], [%[address]]"]>;
+  foreach order = Store.orderings in
+    def : Atomic<family, Store, order,
+                 [!if(order.releases, "stlr", "str") # " %[value], [%[address]]"]>;
+}
+
+foreach order = AllOrderings in {
+  defvar a = !if(order.acquires, "a", "");
+  defvar l = !if(order.releases, "l", "");
+  def : Atomic<A64Lse, Add, order, ["ldadd" # a # l # " %[value], %[old], [%[address]]"]>;
+  def : Atomic<A64Lse, Exchange, order, ["swp" # a # l # " %[value], %[old], [%[address]]"]>;
+  def : Atomic<A64Lse, CompareExchange, order,
+               ["mov %[old], %[expected]", "cas" # a # l # " %[old], %[value], [%[address]]"]>;
+
+  defvar reserve = "1: ld" # a # "xr %[old], [%[address]]";
+  defvar store = "st" # l # "xr %w[status], ";
+  defvar retry = "cbnz %w[status], 1b";
+  def : Atomic<A64Exclusive, Add, order,
+               [reserve, "add %[scratch], %[old], %[value]", store # "%[scratch], [%[address]]",
+                retry]>;
+  def : Atomic<A64Exclusive, Exchange, order, [reserve, store # "%[value], [%[address]]", retry]>;
+  def : Atomic<A64Exclusive, CompareExchange, order,
+               [reserve, "cmp %[old], %[expected]", "b.ne 2f", store # "%[value], [%[address]]",
+                retry, "2:"]>;
+}
 
 }

@@ -1,4 +1,5 @@
 def Arm : Architecture<"32-bit Arm", ["arm", "thumb"]> {
+  let triples = ["arm-linux-gnueabihf", "thumbv7em-none-eabihf", "thumbv6m-none-eabi"];
   let oldestCpu = "arm7tdmi";
 }
 
@@ -62,5 +63,49 @@ def : Bit<["bf16"], Hwcap, 26>;
 def : Bit<["i8mm"], Hwcap, 27>;
 // Linux has no bit for ARMv8 itself, but its CPUs have CRC instructions and ARMv7's do not.
 def : Bit<["crc"], Hwcap2, 4>;
+
+// The sequences keep to the low registers and to instructions that the smallest Thumb has too.
+let prelude = [".syntax unified"] in {
+def ArmMasked : AtomicFamily<"masked interrupts", "defined(__ARM_ARCH_6M__)", "l", ["yield"]>;
+def ArmExclusiveM : AtomicFamily<"`ldrex`/`strex` with `dmb sy`",
+                                 "defined(__arm__) && __ARM_ARCH >= 7 && __ARM_ARCH_PROFILE == 'M'",
+                                 "l", ["yield"]>;
+def ArmExclusive : AtomicFamily<"`ldrex`/`strex` with `dmb ish`",
+                                "defined(__arm__) && __ARM_ARCH >= 7", "l", ["yield"]>;
+}
+
+// `begin` reads the old value, `store` followed by two operands writes the new one, `retry` comes
+// after that, and `end` comes last whether there was a store or not.
+multiclass ArmAtomics<AtomicFamily family, string barrier, list<string> begin, string store,
+                      list<string> retry, list<string> end> {
+  foreach order = Load.orderings in
+    def : Atomic<family, Load, order,
+                 ["ldr %[old], [%[address]]", !if(order.acquires, barrier, "")]>;
+  foreach order = Store.orderings in
+    def : Atomic<family, Store, order,
+                 [!if(order.releases, barrier, ""), "str %[value], [%[address]]",
+                  !if(order.isTotal, barrier, "")]>;
+  foreach order = AllOrderings in {
+    defvar before = [!if(order.releases, barrier, "")] # begin;
+    defvar after = end # [!if(order.acquires, barrier, "")];
+    defvar storeValue = [store # "%[value], [%[address]]"] # retry;
+    def : Atomic<family, Add, order,
+                 before # ["adds %[scratch], %[old], %[value]", store # "%[scratch], [%[address]]"]
+                        # retry # after>;
+    def : Atomic<family, Exchange, order, before # storeValue # after>;
+    def : Atomic<family, CompareExchange, order,
+                 before # ["cmp %[old], %[expected]", "bne 2f"] # storeValue # ["2:"] # after>;
+  }
+}
+
+defm : ArmAtomics<ArmMasked, "dmb sy",
+                  ["mrs %[status], primask", "cpsid i", "ldr %[old], [%[address]]"], "str ", [],
+                  ["msr primask, %[status]"]>;
+
+multiclass ArmExclusiveAtomics<AtomicFamily family, string barrier>
+    : ArmAtomics<family, barrier, ["1: ldrex %[old], [%[address]]"], "strex %[status], ",
+                 ["cmp %[status], #0", "bne 1b"], []>;
+defm : ArmExclusiveAtomics<ArmExclusiveM, "dmb sy">;
+defm : ArmExclusiveAtomics<ArmExclusive, "dmb ish">;
 
 }

@@ -1,6 +1,12 @@
 def Power : Architecture<"64-bit POWER", ["powerpc64le", "powerpc64"]> {
+  let triples = ["powerpc64le-linux-gnu", "powerpc64-linux-gnu"];
   let requiredFeatures = ["64bit-support", "fpu"];
   let oldestCpu = "ppc64";
+}
+
+// lwsync lets a later load pass an earlier store, which only the total order forbids.
+class LeadingSync<Ordering order> {
+  string line = !cond(order.isTotal: "sync", order.releases: "lwsync", true: "");
 }
 
 let architecture = Power in {
@@ -45,5 +51,31 @@ def : Bit<["isa-v207-instructions", "power8-altivec"], Hwcap2, 31>;
 def : Bit<["isa-v30-instructions", "power9-altivec"], Hwcap2, 23>;
 def : Bit<["isa-v31-instructions", "prefix-instrs"], Hwcap2, 18>;
 def : Bit<["mma"], Hwcap2, 17>;
+
+// The hint lowers the hardware thread's priority for a moment.
+def PowerReserve : AtomicFamily<"`ldarx`/`stdcx.`", "defined(__powerpc64__)", "b",
+                                ["or 1, 1, 1", "or 2, 2, 2"]>;
+
+// A branch that depends on the load, followed by isync, holds back all that comes later.
+foreach order = Load.orderings in
+  def : Atomic<PowerReserve, Load, order,
+               [!if(order.isTotal, "sync", ""), "ld %[old], 0(%[address])"] #
+               !if(order.acquires, ["cmpd %[old], %[old]", "bne- 1f", "1: isync"], []<string>)>;
+foreach order = Store.orderings in
+  def : Atomic<PowerReserve, Store, order,
+               [LeadingSync<order>.line, "std %[value], 0(%[address])"]>;
+foreach order = AllOrderings in {
+  defvar before = LeadingSync<order>.line;
+  defvar after = !if(order.acquires, "lwsync", "");
+  defvar reserve = "1: ldarx %[old], 0, %[address]";
+  def : Atomic<PowerReserve, Add, order,
+               [before, reserve, "add %[scratch], %[old], %[value]",
+                "stdcx. %[scratch], 0, %[address]", "bne- 1b", after]>;
+  def : Atomic<PowerReserve, Exchange, order,
+               [before, reserve, "stdcx. %[value], 0, %[address]", "bne- 1b", after]>;
+  def : Atomic<PowerReserve, CompareExchange, order,
+               [before, reserve, "cmpd %[old], %[expected]", "bne- 2f",
+                "stdcx. %[value], 0, %[address]", "bne- 1b", "2:", after]>;
+}
 
 }

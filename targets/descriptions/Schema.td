@@ -7,6 +7,8 @@ class Architecture<string title_, list<string> tripleArchs_> {
   string title = title_;
   // The values of llvm::Triple::getArchTypeName() that belong here.
   list<string> tripleArchs = tripleArchs_;
+  // The usual whole triples, for `aotc targets`.
+  list<string> triples;
   // What aotc's code cannot do without. A CPU that lacks one of these is refused.
   list<string> requiredFeatures = [];
   // Code that runs before the CPU has been checked is compiled for this one.
@@ -174,3 +176,69 @@ class Probe<list<string> anyOf_, Word word_, int mask_, int least_> : Row {
 
 class AllBits<list<string> anyOf, Word word, int mask> : Probe<anyOf, word, mask, mask>;
 class Bit<list<string> anyOf, Word word, int position> : AllBits<anyOf, word, !shl(1, position)>;
+
+//===------------------------------------------------------------------------------------------===//
+// Atomic sequences, on words as wide as a pointer
+//===------------------------------------------------------------------------------------------===//
+
+class Ordering<string spelling_, bit acquires_, bit releases_, bit isTotal_ = false> {
+  string spelling = spelling_; // C11's
+  bit acquires = acquires_;
+  bit releases = releases_;
+  bit isTotal = isTotal_;
+}
+
+def Relaxed : Ordering<"relaxed", false, false>;
+def Acquire : Ordering<"acquire", true, false>;
+def Release : Ordering<"release", false, true>;
+def AcquireRelease : Ordering<"acq_rel", true, true>;
+def Sequential : Ordering<"seq_cst", true, true, true>;
+
+defvar AllOrderings = [Relaxed, Acquire, Release, AcquireRelease, Sequential];
+
+// Each takes an `address`, then its `inputs`. `builtin` is the same operation in GCC's C, where
+// ORDER stands for the ordering, and READ_ORDER for as much of it as a load can have.
+class AtomicOperation<string spelling_, list<string> inputs_, list<Ordering> orderings_,
+                      string builtin_, bit givesOld_ = true> {
+  string spelling = spelling_;
+  list<string> inputs = inputs_;
+  list<Ordering> orderings = orderings_;
+  string builtin = builtin_;
+  bit givesOld = givesOld_;
+}
+
+def Load : AtomicOperation<"load", [], [Relaxed, Acquire, Sequential],
+                           "return __atomic_load_n(address, ORDER);">;
+def Store : AtomicOperation<"store", ["value"], [Relaxed, Release, Sequential],
+                            "__atomic_store_n(address, value, ORDER);", false>;
+def Add : AtomicOperation<"add", ["value"], AllOrderings,
+                          "return __atomic_fetch_add(address, value, ORDER);">;
+def Exchange : AtomicOperation<"exchange", ["value"], AllOrderings,
+                               "return __atomic_exchange_n(address, value, ORDER);">;
+// It never fails spuriously, and if it finds another value, then it still acquires.
+def CompareExchange : AtomicOperation<"compare_exchange", ["expected", "value"], AllOrderings,
+    "__atomic_compare_exchange_n(address, &expected, value, 0, ORDER, READ_ORDER); " #
+    "return expected;">;
+
+// One way to do all the operations. The runtime takes the first whose `condition` holds in the C
+// preprocessor. `constraint` names, for inline assembly, the registers that any operand may be in.
+class AtomicFamily<string title_, string condition_, string constraint_, list<string> spinHint_>
+    : Row {
+  string title = title_;
+  string condition = condition_;
+  string constraint = constraint_;
+  list<string> spinHint = spinHint_; // tells the CPU that it is in a waiting loop
+  list<string> prelude = [];         // starts each sequence
+}
+
+// A sequence is a single piece of inline assembly, so that a compiler can put nothing inside it.
+// Its operands are %[address] and the operation's inputs, the result %[old], and the temporaries
+// %[scratch] and %[status]. Empty lines are dropped.
+class Atomic<AtomicFamily family_, AtomicOperation operation_, Ordering ordering_,
+             list<string> lines_, list<string> clobbers_ = []> : Row {
+  AtomicFamily family = family_;
+  AtomicOperation operation = operation_;
+  Ordering ordering = ordering_;
+  list<string> lines = !filter(line, lines_, !not(!empty(line)));
+  list<string> clobbers = clobbers_;
+}

@@ -1,4 +1,5 @@
 def X86 : Architecture<"x86-64", ["x86_64"]> {
+  let triples = ["x86_64-linux-gnu"];
   let requiredFeatures = ["64bit", "sse2"];
   let oldestCpu = "x86-64";
 }
@@ -102,5 +103,22 @@ def : Bit<["avx10.2"], Leaf7Sub1Edx, 19>;
 def : Bit<["egpr", "ndd", "nf", "ccmp", "cf", "push2pop2", "ppx", "zu"], Leaf7Sub1Edx, 21>;
 def : Probe<["avx10.2"], Word<CpuidEbx, 0x24>, 0xFF, 2>;
 def : Bit<["egpr"], Xcr0, 19>;
+
+// Plain loads acquire, plain stores release, and a locked instruction is a full barrier.
+def X86Lock : AtomicFamily<"`lock`", "defined(__x86_64__) && defined(__LP64__)", "r", ["pause"]>;
+
+foreach order = Load.orderings in
+  def : Atomic<X86Lock, Load, order, ["mov (%[address]), %[old]"]>;
+foreach order = Store.orderings in
+  def : Atomic<X86Lock, Store, order,
+               !if(order.isTotal, ["mov %[value], %[scratch]", "xchg %[scratch], (%[address])"],
+                                  ["mov %[value], (%[address])"])>;
+foreach order = AllOrderings in {
+  def : Atomic<X86Lock, Add, order, ["mov %[value], %[old]", "lock xadd %[old], (%[address])"]>;
+  def : Atomic<X86Lock, Exchange, order, ["mov %[value], %[old]", "xchg %[old], (%[address])"]>;
+  def : Atomic<X86Lock, CompareExchange, order,
+               ["mov %[expected], %%rax", "lock cmpxchg %[value], (%[address])",
+                "mov %%rax, %[old]"], ["rax"]>;
+}
 
 }

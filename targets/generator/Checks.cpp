@@ -5,20 +5,13 @@
 #include "targets/generator/Rows.h"
 
 #include "llvm/IR/Intrinsics.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
-#include "llvm/TableGen/Error.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace aotc;
 using namespace aotc::tblgen;
 using llvm::Record;
 using llvm::StringRef;
-
-template <typename... Arguments>
-static void reject(const Record *row, const char *format, Arguments &&...arguments) {
-  llvm::PrintError(row, llvm::formatv(format, std::forward<Arguments>(arguments)...));
-}
 
 static std::vector<StringRef> featuresOf(const Record *row) {
   return row->getValueAsListOfStrings("features");
@@ -213,9 +206,14 @@ bool aotc::tblgen::checkDescriptions(const llvm::RecordKeeper &records) {
     for (StringRef name : names)
       if (!targets::findBackend(llvm::Triple(name)))
         reject(architecture, "LLVM has no back end for '{0}'", name);
-    if (llvm::ErrorsPrinted)
-      return false;
-    ArchitectureChecker(*architecture, llvm::Triple(names.front())).check();
   }
+  if (llvm::ErrorsPrinted)
+    return false;
+
+  for (const Record *architecture : defsOf(records, "Architecture")) {
+    llvm::Triple triple(architecture->getValueAsListOfStrings("tripleArchs").front());
+    ArchitectureChecker(*architecture, triple).check();
+  }
+  checkAtomics(records);
   return !llvm::ErrorsPrinted;
 }

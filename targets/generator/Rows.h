@@ -1,8 +1,10 @@
-// Reading a description's records.
+// Reading a description's records, and complaining about them.
 
 #ifndef AOTC_TARGETS_GENERATOR_ROWS_H
 #define AOTC_TARGETS_GENERATOR_ROWS_H
 
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/TableGen/Error.h"
 #include "llvm/TableGen/Record.h"
 
 #include <vector>
@@ -25,6 +27,12 @@ inline Rows rowsOf(const llvm::Record &architecture, llvm::StringRef className) 
     return row->getValueAsDef("architecture") != &architecture;
   });
   return rows;
+}
+
+/// Reports an error at the row's line.
+template <typename... Arguments>
+void reject(const llvm::Record *row, const char *format, Arguments &&...arguments) {
+  llvm::PrintError(row, llvm::formatv(format, std::forward<Arguments>(arguments)...));
 }
 
 } // namespace aotc::tblgen

@@ -68,7 +68,7 @@ void aotc::tblgen::emitTables(const llvm::RecordKeeper &records, llvm::raw_ostre
       out << "  },\n";
     };
     out << "{\n  .title = " << text(*architecture, "title") << ",\n";
-    for (StringRef field : {"tripleArchs", "requiredFeatures"})
+    for (StringRef field : {"tripleArchs", "triples", "requiredFeatures"})
       out << "  ." << field << " = " << texts(*architecture, field) << ",\n";
     out << "  .oldestCpu = " << text(*architecture, "oldestCpu") << ",\n";
     emitRows("defaultCpus", "DefaultCpu", defaultCpu);

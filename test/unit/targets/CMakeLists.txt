@@ -1,4 +1,13 @@
+aotc_generate_from_description(AddedCpu.inc ${CMAKE_CURRENT_SOURCE_DIR}/AddedCpu.td --tables)
+
 aotc_unit_test(TargetsTest
-  SOURCES CpuCheckTest.cpp Harness.cpp HeliumComparesTest.cpp MeaningTest.cpp
+  SOURCES
+    AddedCpu.inc
+    CpuCheckTest.cpp
+    Harness.cpp
+    HeliumComparesTest.cpp
+    IsaDialectTest.cpp
+    MeaningTest.cpp
+    TargetTest.cpp
   LINK aotcTestMachines)
 target_compile_definitions(TargetsTest PRIVATE AOTC_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
