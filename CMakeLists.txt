@@ -18,6 +18,7 @@ endif()
 include(cmake/BuildRules.cmake)
 
 add_subdirectory(targets)
+add_subdirectory(runtime)
 add_subdirectory(src)
 
 if(AOTC_BUILD_TESTS)
