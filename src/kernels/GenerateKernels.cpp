@@ -90,7 +90,7 @@ LLVM::LLVMFuncOp Generator::generateKernel(LayerOp layer) {
   kernel.setNoInline(true);
 
   Values pointers(kernel.getArguments());
-  SmallVector<Range> ranges;
+  SmallVector<Interval> ranges;
   for (int64_t size : schedule::gridOf(layer))
     ranges.push_back({e.index(0), e.index(size)});
   if (std::optional<ShapeRef> parts = layer.getParts()) {

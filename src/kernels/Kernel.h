@@ -25,7 +25,7 @@ struct Tile {
   int64_t size() const { return pixels * vectors; }
 };
 
-struct Range {
+struct Interval {
   mlir::Value begin, end;
 };
 
@@ -35,7 +35,7 @@ public:
   Kernel(const Emitter &emitter, schedule::LayerOp layer, mlir::ValueRange pointers);
 
   /// Emits the code for a range along each `schedule::Axis`.
-  void generate(llvm::ArrayRef<Range> ranges);
+  void generate(llvm::ArrayRef<Interval> ranges);
 
   schedule::LayerOp layer;
   llvm::SmallVector<Cursor> inputs, extras;

@@ -25,7 +25,7 @@ static Operation *findEarlyAddition(schedule::LayerOp layer) {
     return nullptr;
   Operation *user = *value.user_begin();
   bool addsAnExtra =
-      isa<arith::AddFOp, arith::AddIOp>(user) && all_of(user->getOperands(), llvm::IsaPred<BlockArgument>);
+      isa<arith::AddFOp, arith::AddIOp>(user) && llvm::all_of(user->getOperands(), llvm::IsaPred<BlockArgument>);
   return addsAnExtra ? user : nullptr;
 }
 
@@ -130,7 +130,7 @@ void Kernel::generateTile(const Tile &tile) {
 
 /// Calls `body` once for each run, in a loop over those of its tiles that are in `range`, with the
 /// tile's first element.
-static void forEachTile(Emitter &e, ArrayRef<Run> runs, Range range,
+static void forEachTile(Emitter &e, ArrayRef<Run> runs, Interval range,
                         function_ref<void(const Run &, Value start)> body) {
   for (const Run &run : runs) {
     Value first = e.index(run.first), end = e.index(run.first + run.count);
@@ -140,8 +140,8 @@ static void forEachTile(Emitter &e, ArrayRef<Run> runs, Range range,
   }
 }
 
-static void forEachBlock(Emitter &e, Range panels, int64_t block, int64_t allPanels,
-                         function_ref<void(Range)> body) {
+static void forEachBlock(Emitter &e, Interval panels, int64_t block, int64_t allPanels,
+                         function_ref<void(Interval)> body) {
   if (block >= allPanels)
     return body(panels);
   Value count = e.createOrFold<arith::DivUIOp>(
@@ -153,13 +153,13 @@ static void forEachBlock(Emitter &e, Range panels, int64_t block, int64_t allPan
   });
 }
 
-void Kernel::generate(ArrayRef<Range> ranges) {
+void Kernel::generate(ArrayRef<Interval> ranges) {
   schedule::TileAttr shape = layer.getTileAttr();
   SmallVector<Run> pixelRuns = schedule::pixelRuns(layer, shape.getPixels());
   SmallVector<Run> panelRuns = schedule::panelRuns(layer.getChannels(), shape.getChannels());
   int64_t allPanels = schedule::gridOf(layer)[schedule::Panels];
 
-  forEachBlock(*this, ranges[schedule::Panels], shape.getBlock(), allPanels, [&](Range block) {
+  forEachBlock(*this, ranges[schedule::Panels], shape.getBlock(), allPanels, [&](Interval block) {
     loop(ranges[schedule::Rows].begin, ranges[schedule::Rows].end, [&](Value row) {
       Values position = delinearize(row, ShapeRef(output.shape).drop_back(2));
       position.emplace_back();

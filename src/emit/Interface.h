@@ -1,0 +1,47 @@
+// The C functions of a compiled model, and their names.
+
+#ifndef AOTC_EMIT_INTERFACE_H
+#define AOTC_EMIT_INTERFACE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/BuiltinTypes.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace aotc::emit {
+
+struct Parameter {
+  /// As the model has it, and as C does.
+  std::string tensorName, identifier;
+  mlir::RankedTensorType type;
+  bool isOutput;
+};
+
+struct EntryPoint {
+  std::string symbol;
+  std::optional<std::string> signature;
+  std::vector<Parameter> parameters;
+};
+
+struct Interface {
+  /// The prefix of every symbol.
+  std::string name;
+  int64_t threads;
+  std::vector<EntryPoint> entryPoints;
+
+  std::string initSymbol() const { return name + "_init"; }
+  /// Empty for a model of one thread.
+  std::string attachSymbol() const { return threads > 1 ? name + "_attach" : ""; }
+};
+
+/// Describes a module in the graph dialect, and gives its functions their C names.
+Interface nameInterface(mlir::ModuleOp module, llvm::StringRef name, int64_t threads);
+
+/// `text` with `_` for each character that C does not allow in an identifier.
+std::string toIdentifier(llvm::StringRef text);
+
+} // namespace aotc::emit
+
+#endif // AOTC_EMIT_INTERFACE_H

@@ -1,0 +1,103 @@
+#include "emit/Object.h"
+
+#include "graph/Ops.h"
+#include "graph/Tensor.h"
+#include "kernels/Passes.h"
+#include "support/Error.h"
+
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace aotc;
+using namespace aotc::emit;
+
+static void addInit(llvm::Module &module, llvm::StringRef symbol, const targets::Target &target) {
+  llvm::LLVMContext &context = module.getContext();
+  llvm::IRBuilder<> builder(context);
+  auto *init = llvm::Function::Create(
+      llvm::FunctionType::get(builder.getInt32Ty(), builder.getPtrTy(), /*isVarArg=*/false),
+      llvm::Function::ExternalLinkage, symbol, module);
+  targets::compileForOldestCpu(*init, target);
+  auto *entry = llvm::BasicBlock::Create(context, "", init);
+  auto *supported = llvm::BasicBlock::Create(context, "supported", init);
+  auto *unsupported = llvm::BasicBlock::Create(context, "unsupported", init);
+
+  builder.SetInsertPoint(entry);
+  builder.CreateCondBr(builder.CreateCall(targets::buildCpuCheck(module, target)), supported,
+                       unsupported);
+  builder.SetInsertPoint(supported);
+  builder.CreateCall(module.getFunction(kernels::resetFunction), init->getArg(0));
+  builder.CreateRet(builder.getInt32(0));
+  builder.SetInsertPoint(unsupported);
+  builder.CreateRet(builder.getInt32(uint32_t(graph::Status::UnsupportedCpu)));
+}
+
+/// The generators have already tiled, unrolled and vectorized, so this only tidies up. LLVM's own
+/// loop transformations would undo their choices, and take many times as long.
+static llvm::Error optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                            const llvm::TargetLibraryInfoImpl &library) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraph;
+  llvm::ModuleAnalysisManager modules;
+  functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(
+          passes, "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+                  "loop-mssa(loop-rotate,licm),instsimplify,simplifycfg),mergefunc,globaldce"))
+    return error;
+  passes.run(module, modules);
+  return llvm::Error::success();
+}
+
+llvm::Expected<llvm::SmallVector<char, 0>>
+emit::writeObject(mlir::OwningOpRef<mlir::ModuleOp> source, const Interface &interface,
+                  const targets::Target &target, llvm::raw_ostream *listing) {
+  mlir::registerBuiltinDialectTranslation(*source->getContext());
+  mlir::registerLLVMDialectTranslation(*source->getContext());
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module =
+      mlir::translateModuleToLLVMIR(*source, context, interface.name);
+  if (!module)
+    return refuse("internal error: the kernels do not translate to LLVM IR");
+  source->getBody()->clear();
+  graph::releaseUnusedBlobs(*source);
+
+  addInit(*module, interface.initSymbol(), target);
+  target.configure(*module);
+  // LLVM must not bring in library functions of its own choosing.
+  llvm::TargetLibraryInfoImpl library(target.triple());
+  library.disableAllFunctions();
+  std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
+  if (llvm::Error error = optimize(*module, *machine, library))
+    return error;
+  if (listing)
+    for (const llvm::Function &function : *module)
+      *listing << function << "\n";
+
+  llvm::SmallVector<char, 0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager codeGeneration;
+  codeGeneration.add(new llvm::TargetLibraryInfoWrapperPass(library));
+  if (machine->addPassesToEmitFile(codeGeneration, stream, nullptr,
+                                   llvm::CodeGenFileType::ObjectFile))
+    return refuse("LLVM cannot write objects for {0}", target.triple().str());
+  codeGeneration.run(*module);
+  if (llvm::Error error = checkUndefinedSymbols(object))
+    return error;
+  return object;
+}
