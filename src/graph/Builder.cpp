@@ -1,6 +1,7 @@
 #include "graph/Builder.h"
 
 #include "graph/Interpreter.h"
+#include "graph/Utilities.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
@@ -84,7 +85,7 @@ Value graph::Builder::finish(Operation *op) {
 
 /// `shape` matters only to the ops that cannot infer theirs.
 template <typename Op, typename... Attributes>
-Value graph::Builder::build(ValueRange operands, ShapeRef shape, Attributes... attributes) {
+Value graph::Builder::build(ValueRange operands, ShapeRef shape, const Attributes &...attributes) {
   if (anyNull(operands) || !checkSize(shape))
     return nullptr;
   if (!std::is_same_v<Op, GatherOp> && !haveOneElementType(operands))
@@ -150,6 +151,12 @@ Value graph::Builder::map(ValueRange inputs, Type resultType, ScalarBody body) {
     block->addArgument(scalarTypeFor(elementTypeOf(input)), getLoc());
   YieldOp::create(detached, body(detached, block->getArguments()));
   return finish(op);
+}
+
+Value graph::Builder::mapLike(MapOp op, ValueRange inputs) {
+  return map(inputs, elementTypeOf(op), [&](ImplicitLocOpBuilder &body, ValueRange arguments) {
+    return inlineScalarFunction(body, op.getBody().front(), arguments);
+  });
 }
 
 Value graph::Builder::mapByType(ValueRange inputs, StringRef floatOp, StringRef signedOp,
@@ -278,6 +285,10 @@ Value graph::Builder::transpose(Value input, ArrayRef<int64_t> permutation) {
 Value graph::Builder::slice(Value input, ShapeRef starts, ShapeRef sizes, ShapeRef steps) {
   Shape ones(starts.size(), 1);
   return build<SliceOp>(input, sizes, input, starts, steps.empty() ? ShapeRef(ones) : steps);
+}
+
+Value graph::Builder::frames(Value input, int64_t dimension, int64_t size, int64_t step) {
+  return build<FramesOp>(input, {}, input, dimension, size, step);
 }
 
 Value graph::Builder::pad(Value input, Value fill, ShapeRef low, ShapeRef high) {

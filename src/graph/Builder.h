@@ -29,6 +29,8 @@ public:
 
   /// `body` builds the scalar function, from the ops that Scalar.cpp evaluates.
   Value map(mlir::ValueRange inputs, mlir::Type resultType, ScalarBody body);
+  /// The function of `op`, on other inputs.
+  Value mapLike(MapOp op, mlir::ValueRange inputs);
   /// Applies one float op: `mapFloat<math::ExpOp>(x)`.
   template <typename FloatOp>
   Value mapFloat(mlir::ValueRange inputs) {
@@ -65,6 +67,8 @@ public:
   Value transpose(Value input, llvm::ArrayRef<int64_t> permutation);
   /// With no `steps`, each is 1.
   Value slice(Value input, ShapeRef starts, ShapeRef sizes, ShapeRef steps = {});
+  /// Overlapping windows: `dimension` becomes [frames, size].
+  Value frames(Value input, int64_t dimension, int64_t size, int64_t step);
   Value pad(Value input, Value fill, ShapeRef low, ShapeRef high);
   Value concat(mlir::ValueRange inputs, int64_t dimension);
   Value gather(Value input, Value indices, int64_t dimension);
@@ -74,7 +78,7 @@ public:
 
 private:
   template <typename Op, typename... Attributes>
-  Value build(mlir::ValueRange operands, ShapeRef shape, Attributes... attributes);
+  Value build(mlir::ValueRange operands, ShapeRef shape, const Attributes &...attributes);
   Value finish(mlir::Operation *op);
   Value raiseRank(Value input, int64_t rank);
   bool checkSize(ShapeRef shape);

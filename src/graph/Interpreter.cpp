@@ -184,6 +184,15 @@ static Tensor evaluateOp(SliceOp op, ArrayRef<Tensor> operands) {
   });
 }
 
+static Tensor evaluateOp(FramesOp op, ArrayRef<Tensor> operands) {
+  int64_t dim = op.getDimension(), step = op.getStep();
+  return rearrange(op, [&](Shape &index) -> const Tensor & {
+    index[dim] = index[dim] * step + index[dim + 1];
+    index.erase(index.begin() + dim + 1);
+    return operands[0];
+  });
+}
+
 static Tensor evaluateOp(PadOp op, ArrayRef<Tensor> operands) {
   return rearrange(op, [&](Shape &index) -> const Tensor & {
     for (auto [i, low] : llvm::zip(index, op.getLow()))
@@ -216,7 +225,7 @@ static Tensor evaluateOp(GatherOp op, ArrayRef<Tensor> operands) {
 Tensor graph::evaluate(ShapedOp op, ArrayRef<Tensor> operands) {
   return TypeSwitch<Operation *, Tensor>(op)
       .Case<MapOp, MatMulOp, ConvOp, PoolOp, ReduceOp, ReshapeOp, BroadcastOp, TransposeOp, SliceOp,
-            PadOp, ConcatOp, GatherOp>([&](auto known) { return evaluateOp(known, operands); })
+            FramesOp, PadOp, ConcatOp, GatherOp>([&](auto known) { return evaluateOp(known, operands); })
       .DefaultUnreachable("the interpreter lacks an op");
 }
 

@@ -131,6 +131,11 @@ def SliceOp : Graph_UniformOp<"slice"> {
   let arguments = (ins Graph_Tensor:$input, DenseI64ArrayAttr:$starts, DenseI64ArrayAttr:$steps);
 }
 
+def FramesOp : Graph_UniformOp<"frames"> {
+  let summary = "result[a..., i, j, b...] = input[a..., i * step + j, b...], for each j < size";
+  let arguments = (ins Graph_Tensor:$input, I64Attr:$dimension, I64Attr:$size, I64Attr:$step);
+}
+
 def PadOp : Graph_UniformOp<"pad"> {
   let summary = "Adds `low` and `high` copies of the scalar `fill` around each dimension";
   let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$fill, DenseI64ArrayAttr:$low,

@@ -138,6 +138,18 @@ FailureOr<Shape> SliceOp::inferShape() {
   return Shape(sizes);
 }
 
+FailureOr<Shape> FramesOp::inferShape() {
+  if (failed(checkDimension(*this, getInput(), getDimension())))
+    return failure();
+  Window frame{int64_t(getSize()), int64_t(getStep())};
+  if (frame.size < 1 || frame.stride < 1)
+    return refuseShape(*this) << "a frame's size and step must be positive";
+  Shape shape(shapeOf(getInput()));
+  shape[getDimension()] = frame.outputSize(shape[getDimension()]);
+  shape.insert(shape.begin() + getDimension() + 1, frame.size);
+  return shape;
+}
+
 FailureOr<Shape> PadOp::inferShape() {
   Shape shape(shapeOf(getInput()));
   bool fits = llvm::all_equal({shape.size(), getLow().size(), getHigh().size()});

@@ -71,11 +71,11 @@ LLVM::LLVMFuncOp Generator::kernelFor(LayerOp layer) {
   return alike.emplace_back(layer, generateKernel(layer)).second;
 }
 
-/// Such as `contract_3136x24.7`, for profiles and disassembly.
+/// Such as `contract_3136x24_depth96.7`, for profiles and disassembly.
 static std::string kernelName(LayerOp layer, int64_t number) {
   ShapeRef shape = graph::shapeOf(layer.getOutput());
-  return llvm::formatv("{0}_{1:$[x]}.{2}", stringifyKind(layer.getKind()),
-                       llvm::make_range(shape.begin(), shape.end()), number);
+  return llvm::formatv("{0}_{1:$[x]}_depth{2}.{3}", stringifyKind(layer.getKind()),
+                       llvm::make_range(shape.begin(), shape.end()), layer.getDepth(), number);
 }
 
 /// A kernel takes a pointer for each operand. That of a divided layer is an `aotc_task`, whose

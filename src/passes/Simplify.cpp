@@ -51,12 +51,6 @@ static Value foldPadIntoConv(graph::Builder &b, ConvOp op) {
   return b.conv(pad.getInput(), op.getFilter(), windows);
 }
 
-static Value remap(graph::Builder &b, MapOp op, ValueRange inputs) {
-  return b.map(inputs, elementTypeOf(op), [&](ImplicitLocOpBuilder &body, ValueRange arguments) {
-    return inlineScalarFunction(body, op.getBody().front(), arguments);
-  });
-}
-
 /// A map broadcasts by itself, and with less to compute if its whole result repeats.
 static Value dropBroadcasts(graph::Builder &b, MapOp op) {
   auto inputs = llvm::map_to_vector(op.getInputs(), [](Value input) -> Value {
@@ -65,7 +59,7 @@ static Value dropBroadcasts(graph::Builder &b, MapOp op) {
   });
   if (llvm::equal(inputs, op.getInputs()))
     return nullptr;
-  return b.broadcast(remap(b, op, inputs), shapeOf(op));
+  return b.broadcast(b.mapLike(op, inputs), shapeOf(op));
 }
 
 /// The `View` through which `op` alone reads all of a computed tensor, if there is one.
@@ -129,7 +123,7 @@ static Value hoistOverReshape(graph::Builder &b, MapOp op) {
   SmallVector<Value> inputs;
   for (auto [input, shape] : llvm::zip(op.getInputs(), shapes))
     inputs.push_back(b.reshape(input, shape));
-  return b.reshape(remap(b, op, inputs), shapeOf(op));
+  return b.reshape(b.mapLike(op, inputs), shapeOf(op));
 }
 
 static Value hoistOverTranspose(graph::Builder &b, MapOp op) {
@@ -143,7 +137,60 @@ static Value hoistOverTranspose(graph::Builder &b, MapOp op) {
     return input == view ? view.getInput()
                          : b.transpose(input, invertPermutationVector(view.getPermutation()));
   });
-  return b.transpose(remap(b, op, inputs), view.getPermutation());
+  return b.transpose(b.mapLike(op, inputs), view.getPermutation());
+}
+
+/// A strided window of one tap skips most of its input. As a slice that becomes plain to see, and
+/// the next two rules pass it on, so that the skipped elements are never computed.
+static Value exposeSkippedInputs(graph::Builder &b, ConvOp op) {
+  SmallVector<Window> windows = op.getWindows();
+  Shape sizes(shapeOf(op.getInput())), steps(sizes.size(), 1);
+  for (auto [dim, window] : llvm::enumerate(windows))
+    if (window.size == 1 && window.low + window.high == 0) {
+      sizes[dim + 1] = shapeOf(op)[dim + 1];
+      std::swap(steps[dim + 1], window.stride);
+    }
+  if (elementCount(steps) == 1)
+    return nullptr;
+  return b.conv(b.slice(op.getInput(), Shape(sizes.size(), 0), sizes, steps), op.getFilter(), windows);
+}
+
+static Value mergeSlices(graph::Builder &, SliceOp op) {
+  for (Operation *user : op.getInput().getUsers())
+    if (auto other = dyn_cast<SliceOp>(user); other && other->isBeforeInBlock(op) &&
+                                              other.getType() == op.getType() &&
+                                              other.getProperties() == op.getProperties())
+      return other;
+  return nullptr;
+}
+
+static bool isSubsampling(SliceOp op) {
+  for (auto [full, size, start, step] :
+       llvm::zip(shapeOf(op.getInput()), shapeOf(op), op.getStarts(), op.getSteps()))
+    if (start != 0 || step < 1 || size != llvm::divideCeilSigned(full, step))
+      return false;
+  return true;
+}
+
+static Value subsampleEarlier(graph::Builder &b, SliceOp op) {
+  if (!op.getInput().hasOneUse() || !isSubsampling(op))
+    return nullptr;
+  ShapeRef steps = op.getSteps();
+  if (auto map = op.getInput().getDefiningOp<MapOp>())
+    return b.mapLike(map, llvm::map_to_vector(map.getInputs(), [&](Value input) {
+      Shape sizes(shapeOf(input));
+      for (auto [size, step] : llvm::zip(sizes, steps))
+        size = llvm::divideCeil(size, step);
+      return b.slice(input, op.getStarts(), sizes, steps);
+    }));
+
+  auto conv = op.getInput().getDefiningOp<ConvOp>();
+  if (!conv || steps.front() != 1 || steps.back() != 1)
+    return nullptr;
+  SmallVector<Window> windows = conv.getWindows();
+  for (auto [window, step, size] : llvm::zip(windows, steps.drop_front(), shapeOf(conv).drop_front()))
+    window.stride *= std::min(step, size);
+  return b.conv(conv.getInput(), conv.getFilter(), windows);
 }
 
 namespace {
@@ -179,7 +226,7 @@ std::unique_ptr<Pass> passes::createSimplifyPass() {
   return makePass("simplify", [](ModuleOp module) {
     RewritePatternSet patterns(module.getContext());
     addRules(patterns, foldConstants, mergeReshapes, mergeTransposes, transposeToReshape,
-             foldPadIntoConv, dropBroadcasts, hoistOverReshape, hoistOverTranspose);
+             foldPadIntoConv, dropBroadcasts, hoistOverReshape, hoistOverTranspose, exposeSkippedInputs, mergeSlices, subsampleEarlier);
     // Upstream's scalar folders could bring in ops that the interpreter lacks.
     (void)applyPatternsGreedily(module, std::move(patterns),
                                 GreedyRewriteConfig().setUseTopDownTraversal().enableFolding(false));

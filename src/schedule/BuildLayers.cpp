@@ -75,6 +75,7 @@ private:
     return views.at(op.getInput()).transpose(op.getPermutation());
   }
   View viewFor(graph::SliceOp op);
+  View viewFor(graph::FramesOp op);
   View viewFor(graph::PadOp op);
   View viewFor(graph::ConcatOp op);
 
@@ -92,7 +93,7 @@ void LayerBuilder::convert(Operation *op) {
     return;
   TypeSwitch<Operation *>(op)
       .Case<graph::ConstantOp, graph::ReshapeOp, graph::BroadcastOp, graph::TransposeOp,
-            graph::SliceOp, graph::PadOp, graph::ConcatOp>(
+            graph::SliceOp, graph::FramesOp, graph::PadOp, graph::ConcatOp>(
           [&](auto moving) { views.try_emplace(moving.getResult(), viewFor(moving)); })
       .Case([&](MapOp map) { compute(opFinishedBy(map), map); })
       .Case([&](graph::CheckOp check) {
@@ -136,6 +137,14 @@ View LayerBuilder::viewFor(graph::SliceOp op) {
   View view = views.at(op.getInput());
   for (auto [dim, size] : llvm::enumerate(shapeOf(op)))
     view = view.slice(dim, op.getStarts()[dim], size, op.getSteps()[dim]);
+  return view;
+}
+
+View LayerBuilder::viewFor(graph::FramesOp op) {
+  int64_t dim = op.getDimension();
+  const View &input = views.at(op.getInput());
+  View view = input.slice(dim, 0, shapeOf(op)[dim], op.getStep()).insert(dim + 1, op.getSize());
+  view.strides[dim + 1] = input.strides[dim];
   return view;
 }
 

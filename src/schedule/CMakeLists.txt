@@ -13,7 +13,8 @@ aotc_library(aotcSchedule
     Prepare.cpp
     Tiling.cpp
     View.cpp
-  LINK aotcGraph aotcTargets)
+    Winograd.cpp
+  LINK aotcPasses aotcTargets)
 aotc_tablegen(aotcSchedule Ops.td
   Dialect.h.inc -gen-dialect-decls
   Dialect.cpp.inc -gen-dialect-defs

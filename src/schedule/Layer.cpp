@@ -60,12 +60,6 @@ static void normalizeElementwise(Layer &layer) {
 
 static void normalizeWindowed(Layer &layer) {
   layer.windows.resize(layer.output.rank() - 1);
-  // A window of one tap is only a stride.
-  for (auto [dim, window] : llvm::enumerate(layer.windows))
-    if (window.size == 1 && window.low == 0 && window.high == 0) {
-      layer.inputs[0] = layer.inputs[0].slice(dim, 0, layer.output.shape[dim], window.stride);
-      window = {};
-    }
   SmallVector<View *> views = allViews(layer);
   collapse(views, 0, layer.windows);
 

@@ -25,6 +25,8 @@ struct Threading {
   double leastCyclesPerPart = 10000;
 };
 
+/// Leaves dead ops and views for `simplify` to clear up.
+std::unique_ptr<mlir::Pass> createWinogradPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createPreparePass();
 std::unique_ptr<mlir::Pass> createBuildLayersPass();
 std::unique_ptr<mlir::Pass> createChooseTilesPass(const targets::Target &target);

@@ -1,9 +1,13 @@
 #include "schedule/Passes.h"
 
+#include "passes/Passes.h"
+
 #include "mlir/Pass/PassManager.h"
 
 void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::Target &target,
                                    const Threading &threading) {
+  manager.addPass(createWinogradPass(target));
+  manager.addPass(passes::createSimplifyPass());
   manager.addPass(createPreparePass());
   manager.addPass(createBuildLayersPass());
   manager.addPass(createChooseTilesPass(target));

@@ -5,6 +5,7 @@
 #include "schedule/Passes.h"
 #include "support/Pass.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -63,7 +64,10 @@ static void prepareWindows(Operation *op) {
 }
 
 static WalkResult refuseNarrowFloats(Operation *op) {
-  for (Type type : op->getOperandTypes()) {
+  SmallVector<Type> types(op->getOperandTypes());
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    llvm::append_range(types, function.getArgumentTypes());
+  for (Type type : types) {
     Type element = getElementTypeOrSelf(type);
     if (isa<FloatType>(element) && !element.isF32() && !element.isF64()) {
       emitError(op->getLoc()) << element << " is supported for weights, but not at run time";

@@ -1,0 +1,210 @@
+// Winograd's minimal filtering for convolutions with windows of 3, where it is estimated to pay.
+//
+// Along one dimension, m outputs are At ((G w) * (Bt x)) for m + 2 inputs x: m + 2 products in place
+// of 3 m. G w is known at compile time, and the other three steps are matmuls on views, so this is
+// a rewrite of the graph and needs no kernel of its own.
+
+#include "graph/Builder.h"
+#include "schedule/Passes.h"
+#include "support/Pass.h"
+#include "targets/Target.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::graph;
+
+constexpr int64_t taps = 3;
+
+namespace {
+
+/// The matrices for `outputs` outputs at a time, from Toom-Cook's evaluation and interpolation.
+struct Transforms {
+  Transforms(int64_t outputs, Type f32);
+
+  int64_t outputs, points;
+  Tensor input, output;
+  /// [points, taps], in full precision.
+  std::vector<double> filter;
+};
+
+} // namespace
+
+Transforms::Transforms(int64_t outputs, Type f32)
+    : outputs(outputs), points(outputs + taps - 1), input({points, points}, f32),
+      output({outputs, points}, f32), filter(points * taps) {
+  // The last point is infinity. These others are exact in binary, and lose fewer digits than the
+  // usual 1 and 2.
+  SmallVector<double> finite = {0, 1, -1};
+  if (outputs == 4)
+    finite = {0, 0.625, -0.625, 1.5, -1.5};
+
+  for (int64_t point = 0; point < points; ++point) {
+    bool isInfinite = point == points - 1;
+    auto power = [&](int64_t exponent, int64_t count) {
+      return isInfinite ? double(exponent == count - 1) : std::pow(finite[point], exponent);
+    };
+    // The polynomial whose roots are the other finite points, and its value at this one.
+    SmallVector<double> polynomial(points, 0);
+    polynomial[0] = 1;
+    double value = 1;
+    for (auto [other, root] : llvm::enumerate(finite)) {
+      if (int64_t(other) == point)
+        continue;
+      for (int64_t degree = points - 1; degree >= 0; --degree)
+        polynomial[degree] = (degree > 0 ? polynomial[degree - 1] : 0) - root * polynomial[degree];
+      value *= isInfinite ? 1 : finite[point] - root;
+    }
+    for (int64_t column = 0; column < points; ++column)
+      input.set(point * points + column, {polynomial[column]});
+    for (int64_t tap = 0; tap < taps; ++tap)
+      filter[point * taps + tap] = power(tap, taps) / value;
+    for (int64_t row = 0; row < outputs; ++row)
+      output.set(row * points + point, {power(row, outputs)});
+  }
+}
+
+/// [taps..., C, N] to [all points, C, N].
+static Tensor transformFilter(const Tensor &filter, const Transforms &transforms) {
+  ShapeRef matrixShape = filter.shape().take_back(2), window = filter.shape().drop_back(2);
+  Shape points(window.size(), transforms.points);
+  int64_t size = elementCount(matrixShape);
+  Tensor result({elementCount(points), matrixShape[0], matrixShape[1]}, filter.elementType());
+  float *out = result.elements<float>().data();
+  std::vector<double> sums;
+  forEachIndex(points, [&](ShapeRef point) {
+    sums.assign(size, 0);
+    const float *in = filter.elements<float>().data();
+    forEachIndex(window, [&](ShapeRef tap) {
+      double factor = 1;
+      for (auto [row, column] : llvm::zip(point, tap))
+        factor *= transforms.filter[row * taps + column];
+      for (int64_t index = 0; factor != 0 && index < size; ++index)
+        sums[index] += factor * in[index];
+      in += size;
+    });
+    out = llvm::copy(sums, out);
+  });
+  return result;
+}
+
+/// Multiplies dimension `dim` of `x` by `matrix`.
+static Value transformAlong(graph::Builder &b, Value x, int64_t dim, const Tensor &matrix) {
+  Shape shape(shapeOf(x)), flat(shapeOf(x).take_front(dim + 1));
+  flat.push_back(elementCount(shapeOf(x).drop_front(dim + 1)));
+  shape[dim] = matrix.shape().front();
+  return b.reshape(b.matMul(b.constant(matrix), b.reshape(x, flat)), shape);
+}
+
+/// The convolution's result, rounded up to whole tiles.
+static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, const Transforms &t) {
+  ShapeRef input = shapeOf(op.getInput()), output = shapeOf(op);
+  int64_t rank = input.size(), spatial = rank - 2;
+  Shape low(rank, 0), high = low, tiles = {output.front()}, rounded(output);
+  for (int64_t dim = 1; dim <= spatial; ++dim) {
+    tiles.push_back(llvm::divideCeil(output[dim], t.outputs));
+    rounded[dim] = tiles.back() * t.outputs;
+    low[dim] = op.getLow()[dim - 1];
+    high[dim] = rounded[dim] + taps - 1 - low[dim] - input[dim];
+  }
+  Value x = b.pad(op.getInput(), b.scalarLike(op, 0), low, high);
+
+  // To [batch, tile, point, tile, point..., C], and then to [points..., batch, tiles..., C].
+  Shape pointsFirst, others = {0};
+  for (int64_t dim = 1; dim < 2 * spatial; dim += 2) {
+    x = transformAlong(b, b.frames(x, dim, t.points, t.outputs), dim + 1, t.input);
+    others.push_back(dim);
+    pointsFirst.push_back(dim + 1);
+  }
+  pointsFirst.append(others);
+  pointsFirst.push_back(2 * spatial + 1);
+  x = b.transpose(x, pointsFirst);
+  Shape shape(shapeOf(x));
+  shape.back() = output.back();
+
+  Tensor weights = transformFilter(filter, t);
+  x = b.reshape(x, {weights.shape().front(), elementCount(tiles), input.back()});
+  x = b.reshape(b.matMul(x, b.constant(weights)), shape);
+
+  // The last transform runs in the result's own order, so that it can take the epilogue.
+  for (int64_t dim = 0; dim + 1 < spatial; ++dim)
+    x = transformAlong(b, x, dim, t.output);
+  x = b.transpose(x, invertPermutationVector(pointsFirst));
+  return b.reshape(transformAlong(b, x, 2 * spatial, t.output), rounded);
+}
+
+static void rewrite(ConvOp op, const Tensor &filter, int64_t outputs) {
+  graph::Builder b(op.getLoc(), op);
+  Value result = convolve(b, op, filter, Transforms(outputs, filter.elementType()));
+
+  // A map that is the same at every position can just as well see the positions to be cut off.
+  Operation *last = op;
+  auto map = op->hasOneUse() ? dyn_cast<MapOp>(*op->user_begin()) : nullptr;
+  if (map && llvm::all_of(map.getInputs(), [&](Value input) {
+        return input == op || elementCount(shapeOf(input).drop_back()) == 1;
+      })) {
+    SmallVector<Value> inputs = map.getInputs();
+    llvm::replace(inputs, Value(op), result);
+    b.setInsertionPoint(map);
+    result = b.mapLike(map, inputs);
+    last = map;
+  }
+  Shape shape(shapeOf(op));
+  shape.back() = shapeOf(result).back();
+  last->getResult(0).replaceAllUsesWith(b.slice(result, Shape(shape.size(), 0), shape));
+}
+
+/// The cycles with `outputs` outputs at a time; with 1, those of the convolution as it is.
+static double estimateCycles(ConvOp op, int64_t outputs, const targets::Target &target) {
+  // Weights are too many to stay near, and the transforms' results go at least to the second level.
+  constexpr double weightsPerCycle = 2, storedElementsPerCycle = 4;
+  double rate = target.floatLanes() * target.tuning().multiplyAddsPerCycle;
+  double inputs = shapeOf(op.getInput()).back();
+  double channels = llvm::alignTo(shapeOf(op).back(), target.floatLanes());
+  double bothSides = llvm::alignTo(inputs, target.floatLanes()) + channels;
+
+  double points = outputs + taps - 1, allPoints = 1, tiles = shapeOf(op).front(), transformed = 0;
+  for (auto [size, window] : llvm::zip(shapeOf(op).drop_front(), op.getWindows())) {
+    // As it is, the convolution skips its padding.
+    double skipped = outputs == 1 ? double(window.low + window.high) / taps : 0;
+    tiles *= llvm::divideCeil(size, outputs) - skipped;
+    transformed = transformed * outputs + (allPoints *= points);
+  }
+  double products = allPoints * tiles * inputs * channels / rate;
+  double streaming = allPoints * inputs * channels / weightsPerCycle;
+  double transforms = transformed * tiles * bothSides * (points / rate + 1 / storedElementsPerCycle);
+  return std::hypot(products, streaming) + (outputs == 1 ? 0 : transforms);
+}
+
+static void consider(ConvOp op, const targets::Target &target) {
+  std::optional<Tensor> filter = Tensor::ofConstant(op.getFilter());
+  SmallVector<Window> windows = op.getWindows();
+  if (!filter || !filter->elementType().isF32() || op.getGroups() != 1 || windows.empty() ||
+      windows.size() > 2 || !llvm::all_of(windows, [](const Window &window) {
+        return window.size == taps && window.stride == 1 && window.dilation == 1;
+      }))
+    return;
+
+  // It takes up to four times the weights, and more of the arena, so a small gain is not enough.
+  constexpr double leastGain = 1.15;
+  int64_t best = 1;
+  double least = estimateCycles(op, best, target);
+  for (int64_t outputs : {2, 4})
+    if (double cycles = estimateCycles(op, outputs, target); cycles * leastGain < least) {
+      least = cycles;
+      best = outputs;
+    }
+  if (best > 1)
+    rewrite(op, *filter, best);
+}
+
+std::unique_ptr<Pass> schedule::createWinogradPass(const targets::Target &target) {
+  return makePass("winograd", [&target](ModuleOp module) {
+    // On a microcontroller, memory is scarcer than time.
+    if (target.tuning().l2Bytes > 0)
+      module.walk([&](ConvOp op) { consider(op, target); });
+  });
+}
