@@ -2,6 +2,8 @@
 
 #include "graph/Scalar.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::graph;
@@ -17,6 +19,13 @@ void GraphDialect::initialize() {
 #define GET_OP_LIST
 #include "graph/Ops.cpp.inc"
       >();
+}
+
+bool graph::isWithinLimits(ShapeRef shape) {
+  double count = 1;
+  for (int64_t size : shape)
+    count *= size < 0 ? INFINITY : std::max<double>(size, 1);
+  return count <= mostElements;
 }
 
 Type graph::scalarTypeFor(Type type) {

@@ -18,6 +18,9 @@ namespace aotc::graph {
 /// The size of the largest tensor. It keeps all arithmetic on sizes far from overflow.
 inline constexpr int64_t mostElements = int64_t(1) << 40;
 
+/// Whether no size is negative, and a tensor of `shape` is not too large.
+bool isWithinLimits(ShapeRef shape);
+
 inline ShapeRef shapeOf(mlir::Value value) {
   return llvm::cast<mlir::ShapedType>(value.getType()).getShape();
 }
