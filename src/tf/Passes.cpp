@@ -1,0 +1,28 @@
+#include "tf/Passes.h"
+
+#include "graph/Ops.h"
+#include "tf/Dialect.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace aotc;
+
+static constexpr std::array pipeline = {tf::createInlineCallsPass, tf::createPrunePass,
+                                        tf::createFreezeVariablesPass, tf::createLowerToGraphPass};
+
+void tf::buildPipeline(OpPassManager &modulePm) {
+  for (auto create : pipeline)
+    modulePm.addPass(create());
+}
+
+void tf::registerPasses() {
+  for (auto create : pipeline)
+    registerPass(create);
+  PassPipelineRegistration<>("tf-pipeline", "Turn the TF layer into graph ops", buildPipeline);
+}
+
+void tf::registerDialects(DialectRegistry &registry) {
+  registry.insert<TfDialect, func::FuncDialect, graph::GraphDialect>();
+}

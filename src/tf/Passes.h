@@ -1,0 +1,31 @@
+// The passes that turn the TF layer into the graph dialect.
+
+#ifndef AOTC_TF_PASSES_H
+#define AOTC_TF_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace aotc::tf {
+
+/// Leaves only public functions of graph ops. Errors are diagnostics at the nodes' names.
+void buildPipeline(mlir::OpPassManager &modulePm);
+
+void registerPasses();
+void registerDialects(mlir::DialectRegistry &registry);
+
+/// Replaces each call in the public functions by its callee's body, and drops the other functions.
+std::unique_ptr<mlir::Pass> createInlineCallsPass();
+/// Erases the ops that neither a result nor an effect needs.
+std::unique_ptr<mlir::Pass> createPrunePass();
+/// Turns the variables that are only read into constants.
+std::unique_ptr<mlir::Pass> createFreezeVariablesPass();
+/// Lowers every TF op, inferring types and folding shape arithmetic on the way.
+std::unique_ptr<mlir::Pass> createLowerToGraphPass();
+
+/// What the inlining pass does.
+mlir::LogicalResult inlineCalls(mlir::ModuleOp module);
+
+} // namespace aotc::tf
+
+#endif // AOTC_TF_PASSES_H

@@ -1,0 +1,127 @@
+// Ops that pick elements at positions which may depend on the data.
+
+#include "tf/lowering/Lowering.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+/// Makes the call fail unless every index is below `limit` and not negative. Returns the indices in
+/// a type that is wide enough to count all elements of the first input.
+static Value checkIndices(Node &node, Value indices, int64_t limit) {
+  if (!indices)
+    return nullptr;
+  if (holdsFloats(indices))
+    return node.refuse("its indices must be integers");
+  bool isNarrow = elementTypeOf(indices).isSignlessInteger(32) &&
+                  std::max(limit, elementCount(shapeOf(node.input(0)))) <= INT32_MAX;
+  if (!isNarrow)
+    indices = node.convert(indices, node.getI64Type());
+  Value notNegative = node.compareTo(Comparison::GreaterEqual, indices, 0);
+  (void)node.check(node.minimum(notNegative, node.compareTo(Comparison::Less, indices, limit)),
+                   graph::Status::IndexOutOfRange);
+  return indices;
+}
+
+/// Each entry of the first `batchRank` dimensions has its own indices. With all dimensions up to
+/// `dim` made one, that is a plain gather at moved indices.
+static Value gatherBatched(Node &node, Value table, Value indices, int64_t dim, int64_t batchRank) {
+  ShapeRef shape = shapeOf(table), batch = shape.take_front(batchRank);
+  ShapeRef picked = shapeOf(indices).drop_front(batchRank), rest = shape.drop_front(dim + 1);
+  if (shapeOf(indices).take_front(batchRank) != batch)
+    return node.refuse("the shapes {0} and {1} differ in their batch dimensions",
+                       formatShape(shape), formatShape(shapeOf(indices)));
+  int64_t rows = elementCount(shape.take_front(dim)), batches = elementCount(batch);
+  Value starts = node.scale(node.iota(elementTypeOf(indices), {rows}, 0), shape[dim]);
+  starts =
+      node.reshape(starts, {batches, elementCount(shape.slice(batchRank, dim - batchRank)), 1});
+  Value moved = node.add(starts, node.reshape(indices, {batches, 1, elementCount(picked)}));
+  Value flat = node.reshape(table, {rows * shape[dim], elementCount(rest)});
+  return node.reshape(node.gather(flat, moved, 0), joined(shape.take_front(dim), picked, rest));
+}
+
+static Value gatherAlong(Node &node, std::optional<int64_t> axis) {
+  // TensorFlow checks the indices whatever this says.
+  node.ignoreAttrs({"validate_indices"});
+  Value table = node.input(0);
+  int64_t batchRank = node.intAttr("batch_dims", 0), indexRank = rankOf(node.input(1));
+  batchRank += batchRank < 0 ? indexRank : 0;
+  std::optional<int64_t> dim = node.dimension(axis.value_or(batchRank), rankOf(table));
+  if (!dim)
+    return nullptr;
+  if (batchRank < 0 || batchRank > std::min(*dim, indexRank))
+    return node.refuse("batch_dims is out of range");
+  Value indices = checkIndices(node, node.input(1), shapeOf(table)[*dim]);
+  if (!indices || batchRank == 0)
+    return node.gather(table, indices, *dim);
+  return gatherBatched(node, table, indices, *dim, batchRank);
+}
+
+static Value lowerGather(Node &node) { return gatherAlong(node, std::nullopt); }
+static Value lowerGatherV2(Node &node) { return gatherAlong(node, node.knownInteger(2)); }
+
+static Value lowerGatherNd(Node &node) {
+  StringRef policy = node.stringAttr("bad_indices_policy", "");
+  if (!llvm::is_contained({"", "DEFAULT", "ERROR"}, policy))
+    return node.refuse("bad_indices_policy={0} is not supported", policy);
+  Value table = node.input(0), tuples = node.input(1);
+  if (!node.requireRank(tuples, 1) || !node.requireRank(table, shapeOf(tuples).back()))
+    return nullptr;
+  int64_t last = rankOf(tuples) - 1, depth = shapeOf(tuples).back();
+  ShapeRef shape = shapeOf(table);
+  if (depth == 0)
+    return node.broadcast(table, joined(shapeOf(tuples).drop_back(), shape));
+  Value position;
+  for (int64_t dim : llvm::seq(depth)) {
+    Value index = checkIndices(node, node.sliceAlong(tuples, last, dim, 1), shape[dim]);
+    position = dim == 0 ? index : node.add(node.scale(position, shape[dim]), index);
+  }
+  Shape flat = joined(elementCount(shape.take_front(depth)), shape.drop_front(depth));
+  Value rows = node.reshape(table, flat);
+  return node.gather(rows, node.removeDimension(position, last), 0);
+}
+
+static Value lowerReverseSequence(Node &node) {
+  Value x = node.input(0);
+  std::optional<int64_t> time = node.dimension(node.intAttr("seq_dim"), rankOf(x));
+  std::optional<int64_t> batch = node.dimension(node.intAttr("batch_dim", 0), rankOf(x));
+  if (!time || !batch || !node.requireRank(node.input(1), 1, 1))
+    return nullptr;
+  Shape order = {*batch, *time};
+  llvm::copy_if(llvm::seq(rankOf(x)), std::back_inserter(order),
+                [&](int64_t dim) { return dim != *batch && dim != *time; });
+  Value rows = node.transpose(x, order);
+  int64_t length = shapeOf(x)[*time];
+  Value lengths = node.insertDimension(checkIndices(node, node.input(1), length + 1), 1);
+  if (!rows || !lengths)
+    return nullptr;
+  Value steps = node.iota(elementTypeOf(lengths), {length}, 0);
+  Value mirrored = node.subtract(node.offset(lengths, -1), steps);
+  Value sources = node.select(node.compare(Comparison::Less, steps, lengths), mirrored, steps);
+  if (!sources)
+    return nullptr;
+  return node.transpose(gatherBatched(node, rows, sources, 1, 1), invertPermutationVector(order));
+}
+
+static Value lowerOneHot(Node &node) {
+  Value indices = node.input(0);
+  std::optional<int64_t> dim = node.dimension(node.intAttr("axis", -1), rankOf(indices) + 1);
+  if (!dim)
+    return nullptr;
+  if (!elementTypeOf(indices).isSignlessInteger(32))
+    indices = node.convert(indices, node.getI64Type());
+  Shape shape(rankOf(indices) + 1, node.knownInteger(1));
+  Value classes = node.iota(elementTypeOf(indices), shape, *dim);
+  return node.select(node.compare(Comparison::Equal, node.insertDimension(indices, *dim), classes),
+                     node.input(2), node.input(3));
+}
+
+static const Lowering lowerings[] = {
+    {"Gather", 2, lowerGather},         {"GatherNd", 2, lowerGatherNd},
+    {"GatherV2", 3, lowerGatherV2},     {"OneHot", 4, lowerOneHot},
+    {"ResourceGather", 2, lowerGather}, {"ReverseSequence", 2, lowerReverseSequence},
+};
+
+const Family tf::gatherOps = {"Gathering", lowerings};

@@ -1,0 +1,46 @@
+// The table of the TF ops that aotc supports. To add one, write its function in the file for its
+// family, and a row in that file's table.
+
+#ifndef AOTC_TF_LOWERING_LOWERING_H
+#define AOTC_TF_LOWERING_LOWERING_H
+
+#include "tf/lowering/Node.h"
+
+#include <variant>
+
+namespace aotc::tf {
+
+/// How many inputs an op takes.
+struct Arity {
+  constexpr Arity(int64_t count) : least(count), most(count) {}
+  constexpr Arity(int64_t least, int64_t most) : least(least), most(most) {}
+  int64_t least, most;
+};
+
+constexpr Arity atLeast(int64_t count) { return {count, INT64_MAX}; }
+
+struct Lowering {
+  llvm::StringRef kind;
+  Arity inputs;
+  std::variant<mlir::Value (*)(Node &), Values (*)(Node &)> function;
+  /// The names of the outputs, by which a function's body refers to them. An op with one output, or
+  /// one list of them, needs none.
+  llvm::ArrayRef<llvm::StringLiteral> outputNames = {};
+};
+
+struct Family {
+  llvm::StringRef title;
+  llvm::ArrayRef<Lowering> lowerings;
+};
+
+extern const Family activationOps, arithmeticOps, blockOps, convolutionOps, gatherOps, matMulOps,
+    poolingOps, reductionOps, resizeOps, slicingOps, valueOps, viewOps;
+
+llvm::ArrayRef<const Family *> allFamilies();
+
+/// Null for an op that is not supported.
+const Lowering *findLowering(llvm::StringRef kind);
+
+} // namespace aotc::tf
+
+#endif // AOTC_TF_LOWERING_LOWERING_H

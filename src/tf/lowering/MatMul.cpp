@@ -1,0 +1,152 @@
+// Matrix products and einsum.
+
+#include "tf/lowering/Lowering.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+static Value transposeIf(Node &node, bool wanted, Value matrices) {
+  if (!wanted || !node.requireRank(matrices, 2))
+    return matrices;
+  auto order = llvm::to_vector(llvm::seq(rankOf(matrices)));
+  std::iter_swap(order.end() - 2, order.end() - 1);
+  return node.transpose(matrices, order);
+}
+
+static Value multiply(Node &node, StringRef transposeLhs, StringRef transposeRhs) {
+  node.ignoreAttrs({"grad_a", "grad_b", "grad_x", "grad_y"});
+  Type type = node.typeAttr("Tout", elementTypeOf(node.input(0)));
+  Value lhs = transposeIf(node, node.boolAttr(transposeLhs), node.convert(node.input(0), type));
+  Value rhs = node.anyAttr("Tout") ? node.convert(node.input(1), type) : node.input(1);
+  return node.matMul(lhs, transposeIf(node, node.boolAttr(transposeRhs), rhs));
+}
+
+static Value lowerMatMul(Node &node) { return multiply(node, "transpose_a", "transpose_b"); }
+static Value lowerBatchMatMul(Node &node) { return multiply(node, "adj_x", "adj_y"); }
+
+namespace {
+
+/// One label for each dimension: a letter, or for those under an ellipsis -1, -2... from its end.
+using Labels = Shape;
+
+struct Labelled {
+  Value value;
+  Labels labels;
+
+  bool has(int64_t label) const { return llvm::is_contained(labels, label); }
+  int64_t dimensionOf(int64_t label) const { return llvm::find(labels, label) - labels.begin(); }
+  Shape dimensionsOf(ShapeRef wanted) const {
+    return llvm::map_to_vector<6>(wanted, [&](int64_t label) { return dimensionOf(label); });
+  }
+  Shape sizesOf(ShapeRef wanted) const {
+    return llvm::map_to_vector<6>(dimensionsOf(wanted),
+                                  [&](int64_t dim) { return shapeOf(value)[dim]; });
+  }
+};
+
+} // namespace
+
+static constexpr StringLiteral ellipsis = "...";
+
+static Labels parseLabels(StringRef term, int64_t ellipsisRank) {
+  Labels labels;
+  while (!term.empty()) {
+    if (term.consume_front(ellipsis)) {
+      llvm::append_range(labels, llvm::seq<int64_t>(-ellipsisRank, 0));
+    } else {
+      labels.push_back(term.bytes_begin()[0]);
+      term = term.drop_front();
+    }
+  }
+  return labels;
+}
+
+static bool hasRepeats(ShapeRef labels) {
+  return llvm::any_of(labels, [&](int64_t label) { return llvm::count(labels, label) > 1; });
+}
+
+/// Sums over the labels that are not among `needed`.
+static Labelled sumUnneeded(Node &node, Labelled operand, ShapeRef needed) {
+  auto isNeeded = [&](int64_t label) { return llvm::is_contained(needed, label); };
+  Labels kept = llvm::filter_to_vector<6>(operand.labels, isNeeded);
+  Labels summed = llvm::filter_to_vector<6>(operand.labels, std::not_fn(isNeeded));
+  Value sums = node.reduce(Combiner::Add, operand.value, operand.dimensionsOf(summed));
+  return {node.reshape(sums, operand.sizesOf(kept)), kept};
+}
+
+static Value asMatrices(Node &node, const Labelled &operand, ShapeRef batch, ShapeRef rows,
+                        ShapeRef columns) {
+  Value ordered = node.transpose(operand.value, operand.dimensionsOf(joined(batch, rows, columns)));
+  Shape matrix = {elementCount(operand.sizesOf(rows)), elementCount(operand.sizesOf(columns))};
+  return node.reshape(ordered, joined(operand.sizesOf(batch), matrix));
+}
+
+static Labelled contract(Node &node, Labelled lhs, Labelled rhs, const Labels &output) {
+  // With the output's last label among the columns, the product often needs no transposing.
+  if (!output.empty() && lhs.has(output.back()) && !rhs.has(output.back()))
+    std::swap(lhs, rhs);
+  Labels batch, rows, columns, inner;
+  for (int64_t label : lhs.labels)
+    if (!rhs.has(label))
+      rows.push_back(label);
+    else
+      (llvm::is_contained(output, label) ? batch : inner).push_back(label);
+  llvm::copy_if(rhs.labels, std::back_inserter(columns), [&](int64_t l) { return !lhs.has(l); });
+  if (lhs.sizesOf(inner) != rhs.sizesOf(inner))
+    return {node.refuse("the sizes {0} and {1}, which it sums over, differ",
+                        formatShape(lhs.sizesOf(inner)), formatShape(rhs.sizesOf(inner)))};
+
+  Value left = asMatrices(node, lhs, batch, rows, inner);
+  Value product = node.matMul(left, asMatrices(node, rhs, batch, inner, columns));
+  if (!product)
+    return {};
+  Shape shape = joined(shapeOf(product).drop_back(2), lhs.sizesOf(rows), rhs.sizesOf(columns));
+  return {node.reshape(product, shape), joined(batch, rows, columns)};
+}
+
+static Value lowerEinsum(Node &node) {
+  node.ignoreAttrs({"N"});
+  StringRef equation = node.stringAttr("equation");
+  auto [left, right] = equation.split("->");
+  SmallVector<StringRef> terms(llvm::split(left, ','));
+  bool fits = equation.contains("->") && terms.size() == node.inputs().size();
+
+  SmallVector<Labelled> operands;
+  int64_t widestEllipsis = 0;
+  for (auto [term, input] : llvm::zip(terms, node.inputs())) {
+    int64_t ellipsisRank = std::max<int64_t>(rankOf(input) - parseLabels(term, 0).size(), 0);
+    operands.push_back({input, parseLabels(term, ellipsisRank)});
+    fits &= std::ssize(operands.back().labels) == rankOf(input);
+    widestEllipsis = std::max(widestEllipsis, ellipsisRank);
+    if (hasRepeats(operands.back().labels))
+      return node.refuse("the equation '{0}' takes a diagonal, which is not supported", equation);
+  }
+  Labels output = parseLabels(right, widestEllipsis);
+  if (!fits || hasRepeats(output) || llvm::any_of(output, [&](int64_t label) {
+        return !operands.front().has(label) && !operands.back().has(label);
+      }))
+    return node.refuse("the equation '{0}' does not fit its inputs", equation);
+
+  Labelled result;
+  if (operands.size() == 1) {
+    result = sumUnneeded(node, operands[0], output);
+  } else {
+    Labelled lhs = sumUnneeded(node, operands[0], joined(output, operands[1].labels));
+    Labelled rhs = sumUnneeded(node, operands[1], joined(output, operands[0].labels));
+    result = contract(node, lhs, rhs, output);
+  }
+  return node.transpose(result.value, result.dimensionsOf(output));
+}
+
+static const Lowering lowerings[] = {
+    {"BatchMatMul", 2, lowerBatchMatMul},
+    {"BatchMatMulV2", 2, lowerBatchMatMul},
+    {"BatchMatMulV3", 2, lowerBatchMatMul},
+    {"Einsum", {1, 2}, lowerEinsum},
+    {"MatMul", 2, lowerMatMul},
+};
+
+const Family tf::matMulOps = {"Matrix products", lowerings};

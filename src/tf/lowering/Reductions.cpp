@@ -1,0 +1,109 @@
+// Reductions, and running totals.
+
+#include "graph/Interpreter.h"
+#include "tf/lowering/Lowering.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+static Shape reducedDimensions(Node &node) {
+  llvm::SmallSetVector<int64_t, 6> dimensions;
+  for (int64_t axis : node.knownIntegers(1))
+    if (std::optional<int64_t> dim = node.dimension(axis, rankOf(node.input(0))))
+      dimensions.insert(*dim);
+  Shape sorted(dimensions.getArrayRef());
+  llvm::sort(sorted);
+  return sorted;
+}
+
+static Value dropUnlessKept(Node &node, Value reduced, ShapeRef dimensions) {
+  if (!node.boolAttr("keep_dims"))
+    for (int64_t dim : llvm::reverse(dimensions))
+      reduced = node.removeDimension(reduced, dim);
+  return reduced;
+}
+
+template <Combiner Kind>
+static Value lowerReduce(Node &node) {
+  Shape dimensions = reducedDimensions(node);
+  return dropUnlessKept(node, node.reduce(Kind, node.input(0), dimensions), dimensions);
+}
+
+static Value lowerMean(Node &node) {
+  Value x = node.input(0);
+  Shape dimensions = reducedDimensions(node);
+  double count = 1;
+  for (int64_t dim : dimensions)
+    count *= shapeOf(x)[dim];
+
+  // Narrow types would overflow, or lose the small terms.
+  Type type = elementTypeOf(x);
+  Type wide = type.isF64() ? type : node.getF32Type();
+  if (!holdsFloats(x))
+    wide = type.isUnsignedInteger() ? node.getIntegerType(64, false) : node.getI64Type();
+  Value sum = node.reduce(Combiner::Add, node.convert(x, wide), dimensions);
+  Value mean = holdsFloats(x) ? node.scale(sum, 1 / count)
+                              : node.mapByType({sum, node.scalar(wide, std::max(count, 1.0))}, {},
+                                               "arith.divsi", "arith.divui");
+  return dropUnlessKept(node, node.convert(mean, type), dimensions);
+}
+
+/// The first position that holds the extreme. NaN loses to every number.
+template <Combiner Kind>
+static Value lowerArgExtreme(Node &node) {
+  Value x = node.input(0);
+  std::optional<int64_t> dim = node.dimension(node.knownInteger(1), rankOf(x));
+  if (!dim)
+    return nullptr;
+  int64_t length = shapeOf(x)[*dim];
+  if (length == 0)
+    return node.refuse("the axis {0} of the shape {1} is empty", *dim, formatShape(shapeOf(x)));
+  Value positions = node.iota(node.getI32Type(), shapeOf(x), *dim);
+  if (holdsFloats(x))
+    x = node.select(node.compare(Comparison::Equal, x, x), x,
+                    node.scalar(elementTypeOf(x), graph::identityOf(Kind, elementTypeOf(x))));
+  Value isExtreme = node.compare(Comparison::Equal, x, node.reduce(Kind, x, *dim));
+  Value candidates = node.select(isExtreme, positions, node.scalarLike(positions, length));
+  Value first = node.removeDimension(node.reduce(Combiner::Minimum, candidates, *dim), *dim);
+  return node.convert(first, node.typeAttr("output_type", node.getI64Type()));
+}
+
+/// Each round combines the totals with themselves, moved twice as far as in the round before.
+template <Combiner Kind>
+static Value lowerCumulative(Node &node) {
+  Value totals = node.input(0);
+  std::optional<int64_t> dim = node.dimension(node.knownInteger(1), rankOf(totals));
+  if (!dim)
+    return nullptr;
+  int64_t length = shapeOf(totals)[*dim];
+  Type type = elementTypeOf(totals);
+  Value neutral = node.scalar(type, graph::identityOf(Kind, type));
+  bool isReversed = node.boolAttr("reverse");
+  auto moved = [&](int64_t distance) {
+    int64_t back = isReversed ? distance : 0;
+    return node.padAlong(node.sliceAlong(totals, *dim, back, length - distance), neutral, *dim,
+                         distance - back, back);
+  };
+  if (node.boolAttr("exclusive") && length > 0)
+    totals = moved(1);
+  for (int64_t distance = 1; distance < length; distance *= 2)
+    totals = node.combine(Kind, totals, moved(distance));
+  return totals;
+}
+
+static const Lowering lowerings[] = {
+    {"All", 2, lowerReduce<Combiner::Minimum>},
+    {"Any", 2, lowerReduce<Combiner::Maximum>},
+    {"ArgMax", 2, lowerArgExtreme<Combiner::Maximum>},
+    {"ArgMin", 2, lowerArgExtreme<Combiner::Minimum>},
+    {"Cumprod", 2, lowerCumulative<Combiner::Multiply>},
+    {"Cumsum", 2, lowerCumulative<Combiner::Add>},
+    {"Max", 2, lowerReduce<Combiner::Maximum>},
+    {"Mean", 2, lowerMean},
+    {"Min", 2, lowerReduce<Combiner::Minimum>},
+    {"Prod", 2, lowerReduce<Combiner::Multiply>},
+    {"Sum", 2, lowerReduce<Combiner::Add>},
+};
+
+const Family tf::reductionOps = {"Reductions", lowerings};

@@ -1,0 +1,130 @@
+// Ops that reshape, repeat, join or pad whole tensors.
+
+#include "tf/lowering/Lowering.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+static Value lowerReshape(Node &node) {
+  Shape shape = node.knownIntegers(1);
+  if (auto *unknown = llvm::find(shape, -1); unknown != shape.end()) {
+    *unknown = 1;
+    int64_t given = elementCount(shape), count = elementCount(shapeOf(node.input(0)));
+    if (given <= 0 || count % given != 0)
+      return node.refuse("the shape {0} cannot be reshaped to {1}",
+                         formatShape(shapeOf(node.input(0))), formatShape(node.knownIntegers(1)));
+    *unknown = count / given;
+  }
+  return node.reshape(node.input(0), shape);
+}
+
+static Value lowerExpandDims(Node &node) {
+  std::optional<int64_t> dim = node.dimension(node.knownInteger(1), rankOf(node.input(0)) + 1);
+  return dim ? node.insertDimension(node.input(0), *dim) : nullptr;
+}
+
+static Value lowerSqueeze(Node &node) {
+  ShapeRef shape = shapeOf(node.input(0));
+  Shape axes = node.intsAttr("squeeze_dims"), kept;
+  for (int64_t &axis : axes)
+    axis = node.dimension(axis, shape.size()).value_or(0);
+  for (auto [dim, size] : llvm::enumerate(shape)) {
+    bool isNamed = llvm::is_contained(axes, int64_t(dim));
+    if (isNamed && size != 1)
+      return node.refuse("dimension {0} of the shape {1} is not 1", dim, formatShape(shape));
+    if (axes.empty() ? size != 1 : !isNamed)
+      kept.push_back(size);
+  }
+  return node.reshape(node.input(0), kept);
+}
+
+static Value lowerTranspose(Node &node) {
+  Shape order = node.knownIntegers(1);
+  for (int64_t &axis : order)
+    axis = node.dimension(axis, rankOf(node.input(0))).value_or(0);
+  return node.transpose(node.input(0), order);
+}
+
+static Value lowerBroadcastTo(Node &node) {
+  return node.broadcast(node.input(0), node.knownIntegers(1));
+}
+
+static Value lowerTile(Node &node) {
+  ShapeRef shape = shapeOf(node.input(0));
+  Shape multiples = node.knownIntegers(1), single, repeated, result;
+  if (multiples.size() != shape.size())
+    return node.refuse("the multiples {0} do not fit the shape {1}", formatShape(multiples),
+                       formatShape(shape));
+  for (auto [size, multiple] : llvm::zip(shape, multiples)) {
+    single.append({1, size});
+    repeated.append({multiple, size});
+    result.push_back(multiple * size);
+  }
+  return node.reshape(node.broadcast(node.reshape(node.input(0), single), repeated), result);
+}
+
+static Value concatenate(Node &node, size_t axisInput) {
+  node.ignoreAttrs({"N"});
+  Values parts = node.inputs();
+  parts.erase(parts.begin() + axisInput);
+  std::optional<int64_t> dim = node.dimension(node.knownInteger(axisInput), rankOf(parts.front()));
+  return dim ? node.concat(parts, *dim) : nullptr;
+}
+
+static Value lowerConcat(Node &node) { return concatenate(node, 0); }
+static Value lowerConcatV2(Node &node) { return concatenate(node, node.inputs().size() - 1); }
+
+static Value lowerPack(Node &node) {
+  node.ignoreAttrs({"N"});
+  int64_t rank = rankOf(node.input(0));
+  std::optional<int64_t> dim = node.dimension(node.intAttr("axis", 0), rank + 1);
+  Values parts = node.inputs();
+  for (Value &part : parts)
+    part = dim && node.requireRank(part, rank, rank) ? node.insertDimension(part, *dim) : nullptr;
+  return node.concat(parts, dim.value_or(0));
+}
+
+static Value lowerPad(Node &node) {
+  Value x = node.input(0);
+  auto [low, high] = node.knownPairs(1, rankOf(x));
+  Value fill = node.inputs().size() > 2 ? node.reshape(node.input(2), {}) : node.scalarLike(x, 0);
+  return node.pad(x, fill, low, high);
+}
+
+static Value lowerMirrorPad(Node &node) {
+  Value x = node.input(0);
+  ShapeRef shape = shapeOf(x);
+  StringRef mode = node.stringAttr("mode");
+  if (mode != "REFLECT" && mode != "SYMMETRIC")
+    return node.refuse("the mode '{0}' is not supported", mode);
+  int64_t edge = mode == "REFLECT" ? 1 : 0;
+  auto [low, high] = node.knownPairs(1, shape.size());
+  for (auto [dim, size] : llvm::enumerate(shape)) {
+    if (low[dim] + high[dim] == 0)
+      continue;
+    if (std::max(low[dim], high[dim]) > size - edge)
+      return node.refuse("the shape {0} is too small to mirror that far", formatShape(shape));
+    x = node.concat({node.sliceAlong(x, dim, low[dim] - 1 + edge, low[dim], -1), x,
+                     node.sliceAlong(x, dim, size - 1 - edge, high[dim], -1)},
+                    dim);
+  }
+  return x;
+}
+
+static const Lowering lowerings[] = {
+    {"BroadcastTo", 2, lowerBroadcastTo},
+    {"Concat", atLeast(2), lowerConcat},
+    {"ConcatV2", atLeast(2), lowerConcatV2},
+    {"ExpandDims", 2, lowerExpandDims},
+    {"MirrorPad", 2, lowerMirrorPad},
+    {"Pack", atLeast(1), lowerPack},
+    {"Pad", 2, lowerPad},
+    {"PadV2", 3, lowerPad},
+    {"Reshape", 2, lowerReshape},
+    {"Squeeze", 1, lowerSqueeze},
+    {"Tile", 2, lowerTile},
+    {"Transpose", 2, lowerTranspose},
+};
+
+const Family tf::viewOps = {"Reshaping, joining and padding", lowerings};
