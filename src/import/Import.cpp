@@ -1,0 +1,42 @@
+#include "import/Import.h"
+
+#include "import/Format.h"
+#include "import/Interface.h"
+#include "import/tensorflow/TensorFlow.h"
+#include "import/tflite/Tflite.h"
+#include "support/Error.h"
+#include "tf/Dialect.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::import;
+
+static llvm::Error importInto(ModuleOp module, StringRef path, const Options &options) {
+  llvm::Expected<std::string> file = findModelFile(path);
+  if (!file)
+    return file.takeError();
+  auto buffer = llvm::MemoryBuffer::getFile(*file, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false);
+  if (!buffer)
+    return refuse("cannot read the model: {0}", buffer.getError().message());
+  StringRef bytes = (*buffer)->getBuffer();
+  llvm::Expected<Format> format = detectFormat(bytes);
+  if (!format)
+    return format.takeError();
+  if (*format == Format::Tflite)
+    return importTflite(module, bytes, options);
+  return importTensorFlow(module, bytes, llvm::sys::path::parent_path(*file), options);
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>> import::importModel(MLIRContext &context, StringRef path,
+                                                          const Options &options) {
+  context.loadDialect<tf::TfDialect, func::FuncDialect>();
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
+  if (llvm::Error error = importInto(*module, path, options))
+    return prefixed(path, std::move(error));
+  return module;
+}

@@ -1,0 +1,35 @@
+// Reads a model's files into the TF layer.
+
+#ifndef AOTC_IMPORT_IMPORT_H
+#define AOTC_IMPORT_IMPORT_H
+
+#include "support/Shape.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace aotc::import {
+
+struct InputShape {
+  std::string name;
+  Shape shape;
+};
+
+/// What --input, --output and --signature say.
+struct Options {
+  std::vector<InputShape> inputs;
+  std::vector<std::string> outputs, signatures;
+};
+
+/// Makes a public function for each entry point, and loads the dialects that it needs. The error
+/// has one line for each problem, which starts with `path`.
+llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
+importModel(mlir::MLIRContext &context, llvm::StringRef path, const Options &options);
+
+} // namespace aotc::import
+
+#endif // AOTC_IMPORT_IMPORT_H

@@ -1,0 +1,109 @@
+#include "import/tensorflow/Checkpoint.h"
+
+#include "import/Weights.h"
+#include "import/tensorflow/Attributes.h"
+#include "support/Error.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <isa-l/crc.h>
+#include <leveldb/env.h>
+#include <leveldb/options.h>
+#include <leveldb/table.h>
+
+using namespace llvm;
+using namespace aotc;
+using namespace aotc::import;
+
+static constexpr StringLiteral indexFile = "variables/variables.index";
+
+/// A checkpoint stores the CRC-32C rotated and offset, as LevelDB does.
+static uint32_t maskedChecksum(StringRef bytes) {
+  constexpr size_t longestPiece = 1 << 30;
+  uint32_t state = ~0U;
+  for (; !bytes.empty(); bytes = bytes.substr(longestPiece))
+    state = crc32_iscsi(const_cast<uint8_t *>(bytes.bytes_begin()),
+                        std::min(bytes.size(), longestPiece), state);
+  return rotr(~state, 15) + 0xA282EAD8;
+}
+
+static Error refuseMissing(StringRef file, std::error_code cause) {
+  return refuse("cannot read {0}: {1}; a SavedModel needs its whole variables folder", file,
+                cause.message());
+}
+
+std::string Checkpoint::pathOf(StringRef file) const {
+  SmallString<128> path(folder);
+  sys::path::append(path, file);
+  return path.str().str();
+}
+
+Error Checkpoint::readIndex() {
+  uint64_t size = 0;
+  if (std::error_code error = sys::fs::file_size(pathOf(indexFile), size))
+    return refuseMissing(indexFile, error);
+  leveldb::RandomAccessFile *file = nullptr;
+  leveldb::Table *table = nullptr;
+  leveldb::Options options;
+  options.paranoid_checks = true;
+  leveldb::Status status = options.env->NewRandomAccessFile(pathOf(indexFile), &file);
+  std::unique_ptr<leveldb::RandomAccessFile> fileOwner(file);
+  if (status.ok())
+    status = leveldb::Table::Open(options, file, size, &table);
+  std::unique_ptr<leveldb::Table> tableOwner(table);
+
+  if (status.ok()) {
+    leveldb::ReadOptions verified;
+    verified.verify_checksums = true;
+    std::unique_ptr<leveldb::Iterator> entry(table->NewIterator(verified));
+    for (entry->SeekToFirst(); entry->Valid(); entry->Next())
+      entries[entry->key().ToString()] = entry->value().ToString();
+    status = entry->status();
+  }
+  if (!status.ok())
+    return refuse("{0} is truncated or corrupt ({1})", indexFile, status.ToString());
+  return Error::success();
+}
+
+Expected<Checkpoint> Checkpoint::open(StringRef folder) {
+  Checkpoint checkpoint;
+  checkpoint.folder = folder;
+  if (Error error = checkpoint.readIndex())
+    return error;
+  pb::CheckpointHeader header;
+  if (!header.ParseFromString(checkpoint.entries.lookup("")) || header.shard_count() < 1)
+    return refuse("{0} is corrupt: it has no header", indexFile);
+  if (header.is_big_endian())
+    return refuse("the checkpoint is big-endian, which is not supported");
+  checkpoint.shardCount = header.shard_count();
+  return checkpoint;
+}
+
+Expected<mlir::Attribute> Checkpoint::read(mlir::MLIRContext *context, StringRef key) {
+  pb::CheckpointEntry entry;
+  if (!entries.contains(key) || !entry.ParseFromString(entries.at(key)))
+    return refuse("{0} lacks '{1}'; do the variables belong to another model?", indexFile, key);
+  if (!entry.slices().empty())
+    return refuse("'{0}' is saved in slices, which is not supported", key);
+  mlir::Type type = convertType(context, entry.type());
+  if (!type.isIntOrFloat())
+    return mlir::UnitAttr::get(context);
+
+  std::string file =
+      formatv("variables/variables.data-{0:D5}-of-{1:D5}", entry.shard(), shardCount);
+  std::unique_ptr<MemoryBuffer> &shard = shards[entry.shard()];
+  if (!shard) {
+    auto buffer = MemoryBuffer::getFile(pathOf(file), /*IsText=*/false,
+                                        /*RequiresNullTerminator=*/false);
+    if (!buffer)
+      return refuseMissing(file, buffer.getError());
+    shard = std::move(*buffer);
+  }
+  StringRef bytes = shard->getBuffer().substr(entry.offset(), entry.size());
+  if (bytes.size() != entry.size())
+    return refuse("{0} is truncated", file);
+  if (maskedChecksum(bytes) != entry.masked_crc32c())
+    return refuse("{0} is corrupt: the checksum of '{1}' is wrong", file, key);
+  return decodeWeights(convertShape(entry.shape()).value_or(Shape{-1}), type, bytes);
+}

@@ -1,0 +1,166 @@
+#include "import/tensorflow/GraphImporter.h"
+
+#include "import/tensorflow/Attributes.h"
+#include "support/Error.h"
+#include "tf/Dialect.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::import;
+
+FunctionLibrary import::indexFunctions(const pb::Graph &source) {
+  FunctionLibrary library;
+  for (const pb::Function &function : source.library().function())
+    library[function.signature().name()] = &function;
+  return library;
+}
+
+std::optional<Shape> GraphImporter::declaredShape(Edge tensor) const {
+  const pb::Node &node = *graph.find(tensor.first);
+  const pb::AttributeValue *shape = findAttribute(node, "shape");
+  if (shape && shape->has_shape() && StringRef(node.op()).starts_with("Placeholder")) {
+    // Until this version, a placeholder of unknown shape was written like a scalar.
+    constexpr int lastAmbiguousVersion = 21;
+    bool isOld = source.has_versions() && source.versions().producer() <= lastAmbiguousVersion;
+    if (!isOld || !shape->shape().dim().empty())
+      return convertShape(shape->shape());
+  }
+  const pb::AttributeValue *shapes = findAttribute(node, "_output_shapes");
+  if (shapes && tensor.second < shapes->list().shape_size())
+    return convertShape(shapes->list().shape(tensor.second));
+  return std::nullopt;
+}
+
+llvm::Error GraphImporter::addInput(Cut &cut, StringRef name, Edge tensor,
+                                    const std::optional<Shape> &promised, const Options &options) {
+  pb::DataType elementType = graph.typeOf(tensor);
+  if (elementType == pb::DT_INVALID)
+    return refuse("the graph does not say which type the input '{0}' has", name);
+  std::optional<Shape> shape = declaredShape(tensor);
+  if (shape && promised && shape->size() == promised->size()) {
+    for (auto [size, promisedSize] : llvm::zip(*shape, *promised))
+      size = size < 0 ? promisedSize : size;
+  } else if (!shape) {
+    shape = promised;
+  }
+  llvm::Expected<Type> type = resolveInputType(
+      name, convertType(symbols.getOp()->getContext(), elementType), shape, options);
+  if (!type)
+    return type.takeError();
+  if (llvm::is_contained(cut.inputs, tensor))
+    return refuse("the input '{0}' is the same tensor as an earlier one", name);
+  cut.inputs.push_back(tensor);
+  cut.inputTypes.push_back(*type);
+  return llvm::Error::success();
+}
+
+llvm::Error GraphImporter::addEntryPoint(const Signature &signature, const Cut &cut) {
+  if (llvm::Error error =
+          importBody(createEntryPoint(symbols, signature, cut.inputTypes), graph, cut))
+    return error;
+  while (!withoutBody.empty()) {
+    auto [function, definition] = withoutBody.pop_back_val();
+    if (llvm::Error error = importFunction(function, *definition))
+      return prefixed("function '" + definition->signature().name() + "'", std::move(error));
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error GraphImporter::importBody(func::FuncOp function, const Graph &body, const Cut &cut) {
+  llvm::Expected<std::vector<Step>> steps = body.schedule(cut.outputs, cut.inputs);
+  if (!steps)
+    return steps.takeError();
+  DenseMap<Edge, Value> values;
+  for (auto [edge, argument] : llvm::zip(cut.inputs, function.getArguments()))
+    values.try_emplace(edge, argument);
+  auto valuesOf = [&](ArrayRef<Edge> edges) {
+    return llvm::map_to_vector(edges, [&](Edge edge) { return values.at(edge); });
+  };
+
+  auto builder = OpBuilder::atBlockEnd(&function.front());
+  for (const Step &step : *steps) {
+    llvm::Expected<Operation *> op = importNode(builder, step, valuesOf(step.inputs));
+    if (!op)
+      return atNode(step.node->name(), op.takeError());
+    for (OpResult result : (*op)->getResults())
+      values.try_emplace({step.node->name(), result.getResultNumber()}, result);
+  }
+  finishFunction(function, valuesOf(ArrayRef(cut.outputs).take_front(function.getNumResults())));
+  return llvm::Error::success();
+}
+
+llvm::Expected<Operation *> GraphImporter::importNode(OpBuilder &builder, const Step &step,
+                                                      ValueRange inputs) {
+  NamedAttrList attributes;
+  for (const pb::Node::Attribute &attribute : step.node->attr()) {
+    // These are notes for TensorFlow's own tools, and their names could clash with ours.
+    if (attribute.key().empty() || attribute.key().starts_with('_'))
+      continue;
+    llvm::Expected<Attribute> value = convertAttribute(
+        builder, attribute.value(), [&](StringRef name) { return declareFunction(name); });
+    if (!value)
+      return value.takeError();
+    attributes.set(attribute.key(), *value);
+  }
+  if (step.mustRun)
+    attributes.set(tf::mustRunAttribute, builder.getUnitAttr());
+
+  StringRef kind = step.node->op();
+  if (kind.empty())
+    return refuse("it has no op");
+  if (graph.functions().contains(kind)) {
+    attributes.set("f", declareFunction(kind));
+    kind = "LegacyCall";
+  }
+  return tf::createOp(builder, NameLoc::get(builder.getStringAttr(step.node->name())), kind, inputs,
+                      attributes, step.outputCount);
+}
+
+Attribute GraphImporter::declareFunction(StringRef name) {
+  Builder builder(symbols.getOp()->getContext());
+  const pb::Function *definition = graph.functions().lookup(name);
+  if (!definition)
+    return builder.getUnitAttr();
+  func::FuncOp &function = declared[name];
+  if (!function) {
+    Type any = tf::unknownTensorType(builder.getContext());
+    SmallVector<Type> inputs(definition->signature().input_arg_size(), any);
+    SmallVector<Type> outputs(definition->signature().output_arg_size(), any);
+    function = func::FuncOp::create(builder.getUnknownLoc(), name,
+                                    builder.getFunctionType(inputs, outputs));
+    function.setPrivate();
+    function.addEntryBlock();
+    symbols.insert(function);
+    withoutBody.emplace_back(function, definition);
+  }
+  return FlatSymbolRefAttr::get(function);
+}
+
+llvm::Error GraphImporter::importFunction(func::FuncOp function, const pb::Function &definition) {
+  llvm::Expected<Graph> body = Graph::create(definition.node_def(), graph.functions());
+  if (!body)
+    return body.takeError();
+  Cut cut;
+  for (const pb::Function::Parameter &input : definition.signature().input_arg())
+    cut.inputs.emplace_back(input.name(), 0);
+
+  llvm::StringMap<StringRef> returned;
+  for (const pb::Function::Binding &binding : definition.ret())
+    returned[binding.key()] = binding.value();
+  for (const pb::Function::Parameter &output : definition.signature().output_arg()) {
+    llvm::Expected<Edge> edge = body->parseEdge(returned.lookup(output.name()));
+    if (!edge)
+      return edge.takeError();
+    if (edge->first.empty() || edge->second == controlOutput)
+      return refuse("the output '{0}' has no value", output.name());
+    cut.outputs.push_back(*edge);
+  }
+
+  for (const pb::Function::Binding &binding : definition.control_ret())
+    cut.outputs.emplace_back(binding.value(), controlOutput);
+  // TensorFlow runs a function's effects even if it does not list them, as old ones do not.
+  for (const pb::Node &node : definition.node_def())
+    if (tf::hasEffects(node.op()) || node.op() == "StatefulPartitionedCall")
+      cut.outputs.emplace_back(node.name(), controlOutput);
+  return importBody(function, *body, cut);
+}

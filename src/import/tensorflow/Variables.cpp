@@ -1,0 +1,109 @@
+// A variable's name says nothing certain about its key in the checkpoint. TensorFlow loads a model
+// by running its restore op and then its initializer, so this looks at what those two assign.
+
+#include "import/tensorflow/Variables.h"
+
+#include "import/tensorflow/Checkpoint.h"
+#include "import/tensorflow/GraphImporter.h"
+#include "support/Error.h"
+#include "tf/Dialect.h"
+#include "tf/Passes.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::import;
+
+/// For each variable that is written, the key that it is restored from; nothing if it gets any
+/// other value, or is a part of a partitioned variable.
+using Assignments = llvm::StringMap<std::optional<std::string>>;
+
+static std::optional<StringRef> stringAt(Value list, size_t index) {
+  Operation *constant = tf::skipIdentities(list).getDefiningOp();
+  auto strings = constant ? constant->getAttrOfType<ArrayAttr>("value") : nullptr;
+  if (!strings || strings.empty())
+    return std::nullopt;
+  // The last string repeats, as in any constant.
+  auto string = dyn_cast<StringAttr>(strings[std::min(index, strings.size() - 1)]);
+  return string ? std::optional(string.getValue()) : std::nullopt;
+}
+
+static std::optional<std::string> restoredKey(Operation *write) {
+  if (!llvm::is_contained({"Assign", "AssignVariableOp"}, tf::kindOf(write)) ||
+      write->getNumOperands() != 2)
+    return std::nullopt;
+  auto value = dyn_cast<OpResult>(tf::skipIdentities(write->getOperand(1)));
+  Operation *restore = value ? value.getOwner() : nullptr;
+  if (tf::kindOf(restore) != "RestoreV2" || restore->getNumOperands() != 3)
+    return std::nullopt;
+  std::optional<StringRef> key = stringAt(restore->getOperand(1), value.getResultNumber());
+  std::optional<StringRef> slice = stringAt(restore->getOperand(2), value.getResultNumber());
+  return key && slice.value_or("").empty() ? std::optional(key->str()) : std::nullopt;
+}
+
+static llvm::Error traceAssignments(MLIRContext *context, const pb::Graph &source,
+                                    const Graph &graph, StringRef target,
+                                    Assignments &assignments) {
+  if (target.empty())
+    return llvm::Error::success();
+  OwningOpRef<ModuleOp> scratch = ModuleOp::create(UnknownLoc::get(context));
+  Cut cut = {.outputs = {{target.split(':').first, controlOutput}}};
+  if (llvm::Error error = GraphImporter(*scratch, source, graph).addEntryPoint({}, cut))
+    return error;
+  std::string problem;
+  ScopedDiagnosticHandler capture(context, [&](Diagnostic &error) { problem = error.str(); });
+  if (failed(tf::inlineCalls(*scratch)))
+    return llvm::createStringError(problem);
+
+  scratch->walk([&](Operation *op) {
+    if (!tf::writesVariable(tf::kindOf(op)) || op->getNumOperands() == 0)
+      return;
+    Operation *variable = tf::skipIdentities(op->getOperand(0)).getDefiningOp();
+    if (tf::isVariable(tf::kindOf(variable)))
+      assignments[tf::storageNameOf(variable)] = restoredKey(op);
+  });
+  return llvm::Error::success();
+}
+
+static StringRef findInitializer(const pb::MetaGraph &meta) {
+  for (const pb::MetaGraph::NamedSignature &entry : meta.signature_def())
+    if (entry.key() == "__saved_model_init_op" && !entry.value().outputs().empty())
+      return entry.value().outputs(0).value().name();
+  for (StringRef key : {"saved_model_main_op", "legacy_init_op"})
+    for (const pb::MetaGraph::NamedCollection &entry : meta.collection_def())
+      if (entry.key() == key && !entry.value().node_list().value().empty())
+        return entry.value().node_list().value(0);
+  return "";
+}
+
+llvm::Error import::attachSavedValues(ModuleOp module, const pb::MetaGraph &meta,
+                                      const Graph &graph, StringRef folder) {
+  SmallVector<Operation *> variables;
+  module.walk([&](Operation *op) {
+    if (tf::isVariable(tf::kindOf(op)))
+      variables.push_back(op);
+  });
+  if (variables.empty())
+    return llvm::Error::success();
+
+  MLIRContext *context = module.getContext();
+  Assignments assignments;
+  for (StringRef target : {StringRef(meta.saver_def().restore_op_name()), findInitializer(meta)})
+    if (llvm::Error error = traceAssignments(context, meta.graph_def(), graph, target, assignments))
+      return prefixed("the op '" + target + "', which loads the variables", std::move(error));
+
+  llvm::Expected<Checkpoint> checkpoint = Checkpoint::open(folder);
+  if (!checkpoint)
+    return checkpoint.takeError();
+  llvm::StringMap<Attribute> values;
+  for (Operation *variable : variables) {
+    std::optional<std::string> key = assignments.lookup(tf::storageNameOf(variable));
+    if (!key)
+      continue;
+    Attribute &value = values[*key];
+    if (!value)
+      if (llvm::Error error = checkpoint->read(context, *key).moveInto(value))
+        return atNode(tf::nodeNameOf(variable->getLoc()), std::move(error));
+    variable->setAttr(tf::savedValueAttribute, value);
+  }
+  return llvm::Error::success();
+}

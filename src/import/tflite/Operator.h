@@ -1,0 +1,102 @@
+// What a translation sees: one TFLite operator, and a builder of TF ops.
+
+#ifndef AOTC_IMPORT_TFLITE_OPERATOR_H
+#define AOTC_IMPORT_TFLITE_OPERATOR_H
+
+#include "import/tflite/Model_generated.h"
+#include "tf/Dialect.h"
+
+namespace aotc::import {
+
+/// A type that is no number to aotc becomes an opaque one.
+mlir::Type convertType(mlir::MLIRContext *context, fb::ElementType type);
+
+/// A FlatBuffer leaves out a list that is empty.
+template <typename Element>
+auto listOf(const flatbuffers::Vector<Element> *list) {
+  using List = llvm::SmallVector<typename flatbuffers::Vector<Element>::return_type>;
+  return list ? List(list->begin(), list->end()) : List();
+}
+
+inline Shape shapeOf(const fb::Tensor &tensor) {
+  return llvm::to_vector_of<int64_t, 6>(listOf(tensor.shape()));
+}
+
+class Operator : public mlir::ImplicitLocOpBuilder {
+public:
+  using Value = mlir::Value;
+  using Attributes = llvm::ArrayRef<mlir::NamedAttribute>;
+
+  Operator(mlir::Location location, mlir::OpBuilder &builder, const fb::Operator &source)
+      : ImplicitLocOpBuilder(location, builder), source(source) {}
+
+  /// Null where an optional input is absent.
+  llvm::SmallVector<Value> inputs;
+  llvm::SmallVector<const fb::Tensor *> inputTensors, outputTensors;
+  /// The twin in the translation's row.
+  llvm::StringRef twin;
+  /// Set by a translation that refuses the operator.
+  std::string problem;
+
+  Value optionalInput(size_t index) const {
+    return index < inputs.size() ? inputs[index] : nullptr;
+  }
+  mlir::Type outputType() { return convertType(getContext(), outputTensors.front()->type()); }
+
+  /// The format's defaults, if the operator has no options.
+  template <typename Table>
+  typename Table::NativeTableType options() {
+    typename Table::NativeTableType unpacked;
+    if (source.options_type() == fb::OptionsTraits<Table>::enum_value && source.options())
+      static_cast<const Table *>(source.options())->UnPackTo(&unpacked);
+    else if (source.options_type() != fb::Options::NONE)
+      problem = "its options are those of another op";
+    return unpacked;
+  }
+
+  Value emit(llvm::StringRef kind, mlir::ValueRange operands, Attributes attributes = {});
+  /// The twin, on the operator's own inputs and with as many results as it has outputs.
+  Value emitTwin(Attributes attributes = {});
+
+  Value integers(ShapeRef values);
+  /// A scalar of the first output's type.
+  Value scalar(double value);
+  /// Adds the bias at `biasInput`, if there is one, and applies the fused activation.
+  Value finish(Value sum, size_t biasInput, fb::Activation activation);
+  Value activate(Value value, fb::Activation activation);
+
+  mlir::NamedAttribute integer(llvm::StringRef name, int64_t value) {
+    return {name, getI64IntegerAttr(value)};
+  }
+  mlir::NamedAttribute real(llvm::StringRef name, float value) {
+    return {name, getF32FloatAttr(value)};
+  }
+  mlir::NamedAttribute truth(llvm::StringRef name, bool value) {
+    return {name, getBoolAttr(value)};
+  }
+  mlir::NamedAttribute text(llvm::StringRef name, llvm::StringRef value) {
+    return {name, getStringAttr(value)};
+  }
+  /// A list with `sizes` for the spatial dimensions, and 1 for the batch and the channels.
+  mlir::NamedAttribute spatial(llvm::StringRef name, ShapeRef sizes);
+
+private:
+  const fb::Operator &source;
+};
+
+struct Translation {
+  fb::Builtin builtin;
+  /// How many inputs must be present, and how many more may be.
+  size_t requiredInputs, optionalInputs;
+  /// The TF op that does the main work.
+  llvm::StringRef twin;
+  /// Returns the first output, of a TF op that has the others too. Null if the twin is all it
+  /// takes.
+  mlir::Value (*translate)(Operator &) = nullptr;
+};
+
+llvm::ArrayRef<Translation> allTranslations();
+
+} // namespace aotc::import
+
+#endif // AOTC_IMPORT_TFLITE_OPERATOR_H

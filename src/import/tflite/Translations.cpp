@@ -1,0 +1,368 @@
+// The table of the TFLite operators that aotc supports, each as one or a few TF ops.
+
+#include "import/tflite/Operator.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::import;
+
+//===----------------------------------------------------------------------===//
+// Layers with weights or windows
+//===----------------------------------------------------------------------===//
+
+static NamedAttribute padding(Operator &op, fb::Padding kind) {
+  return op.text("padding", EnumNamePadding(kind));
+}
+
+template <typename Options>
+static Value convolve(Operator &op, const Options &options, Value filter) {
+  Value sum = op.emit(op.twin, {op.inputs[0], filter},
+                      {padding(op, options.padding),
+                       op.spatial("strides", {options.stride_h, options.stride_w}),
+                       op.spatial("dilations", {options.dilation_h, options.dilation_w})});
+  return op.finish(sum, 2, options.activation);
+}
+
+static Value translateConv(Operator &op) {
+  return convolve(op, op.options<fb::ConvOptions>(),
+                  op.emit("Transpose", {op.inputs[1], op.integers({1, 2, 3, 0})}));
+}
+
+/// The filter [1, height, width, N] is that of a convolution with a group for each channel.
+static Value translateDepthwiseConv(Operator &op) {
+  return convolve(op, op.options<fb::DepthwiseOptions>(),
+                  op.emit("Transpose", {op.inputs[1], op.integers({1, 2, 0, 3})}));
+}
+
+static Value translateConv3d(Operator &op) {
+  auto options = op.options<fb::Conv3dOptions>();
+  Value sum = op.emit(
+      op.twin, {op.inputs[0], op.inputs[1]},
+      {padding(op, options.padding),
+       op.spatial("strides", {options.stride_d, options.stride_h, options.stride_w}),
+       op.spatial("dilations", {options.dilation_d, options.dilation_h, options.dilation_w})});
+  return op.finish(sum, 2, options.activation);
+}
+
+static Value translateTransposeConv(Operator &op) {
+  auto options = op.options<fb::TransposeConvOptions>();
+  Value filter = op.emit("Transpose", {op.inputs[1], op.integers({1, 2, 0, 3})});
+  Value sum = op.emit(
+      op.twin, {op.inputs[0], filter, op.inputs[2]},
+      {padding(op, options.padding), op.spatial("strides", {options.stride_h, options.stride_w})});
+  return op.finish(sum, 3, options.activation);
+}
+
+static Value translatePool(Operator &op) {
+  auto options = op.options<fb::PoolOptions>();
+  Value pooled = op.emitTwin({padding(op, options.padding),
+                              op.spatial("strides", {options.stride_h, options.stride_w}),
+                              op.spatial("ksize", {options.height, options.width})});
+  return op.activate(pooled, options.activation);
+}
+
+static Value translateFullyConnected(Operator &op) {
+  auto options = op.options<fb::FullyConnectedOptions>();
+  Shape weights = shapeOf(*op.inputTensors[1]);
+  if (options.weights_format != 0 || weights.size() != 2) {
+    op.problem = "its weights are not a plain matrix";
+    return nullptr;
+  }
+  Value rows = op.inputs[0];
+  if (!options.keeps_rank || shapeOf(*op.inputTensors[0]).size() < 2)
+    rows = op.emit("Reshape", {rows, op.integers({-1, weights[1]})});
+  Value sum = op.emit(op.twin, {rows, op.inputs[1]}, op.truth("adj_y", true));
+  if (options.keeps_rank && rows != op.inputs[0])
+    sum = op.emit("Reshape", {sum, op.integers({-1})});
+  return op.finish(sum, 2, options.activation);
+}
+
+static Value translateBatchMatMul(Operator &op) {
+  auto options = op.options<fb::BatchMatMulOptions>();
+  return op.emitTwin(
+      {op.truth("adj_x", options.transposes_lhs), op.truth("adj_y", options.transposes_rhs)});
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+template <typename Options>
+static Value translateActivated(Operator &op) {
+  return op.activate(op.emitTwin(), op.options<Options>().activation);
+}
+
+static Value scale(Operator &op, Value x, double by) { return op.emit("Mul", {x, op.scalar(by)}); }
+static Value offset(Operator &op, Value x, double by) {
+  return op.emit("AddV2", {x, op.scalar(by)});
+}
+
+template <int Least>
+static Value translateClipToOne(Operator &op) {
+  return op.emit(op.twin, {op.inputs[0], op.scalar(Least), op.scalar(1)});
+}
+
+static Value translateLeakyRelu(Operator &op) {
+  return op.emitTwin(op.real("alpha", op.options<fb::LeakyReluOptions>().alpha));
+}
+
+static Value translatePrelu(Operator &op) {
+  Value x = op.inputs[0];
+  return op.emit(op.twin,
+                 {op.emit("GreaterEqual", {x, op.scalar(0)}), x, op.emit("Mul", op.inputs)});
+}
+
+static Value translateHardSwish(Operator &op) {
+  Value x = op.inputs[0];
+  return op.emit("Mul", {x, scale(op, op.emit(op.twin, offset(op, x, 3)), 1.0 / 6)});
+}
+
+static Value translateGelu(Operator &op) {
+  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+  constexpr double cubicTerm = 0.044715;
+  Value x = op.inputs[0], twiceTheShare;
+  if (op.options<fb::GeluOptions>().is_approximate) {
+    Value cubic = op.emit("Mul", {x, offset(op, scale(op, op.emit("Square", x), cubicTerm), 1)});
+    twiceTheShare = offset(op, op.emit("Tanh", scale(op, cubic, sqrt2 * inv_sqrtpi)), 1);
+  } else {
+    twiceTheShare = op.emit(op.twin, scale(op, x, -1 / sqrt2));
+  }
+  return op.emit("Mul", {scale(op, x, 0.5), twiceTheShare});
+}
+
+static Value translateSoftmax(Operator &op) {
+  float beta = op.options<fb::SoftmaxOptions>().beta;
+  return op.emit(op.twin, beta == 1 ? op.inputs[0] : scale(op, op.inputs[0], beta));
+}
+
+static Value translateL2Normalization(Operator &op) {
+  constexpr double leastNorm = 1e-6;
+  Value x = op.inputs[0];
+  Value sum =
+      op.emit("Sum", {op.emit("Square", x), op.integers({-1})}, op.truth("keep_dims", true));
+  Value norm = op.emit("Maximum", {op.emit("Sqrt", sum), op.scalar(leastNorm)});
+  return op.activate(op.emit(op.twin, {x, norm}), op.options<fb::L2NormOptions>().activation);
+}
+
+static Value translateLrn(Operator &op) {
+  auto options = op.options<fb::LrnOptions>();
+  return op.emitTwin({op.integer("depth_radius", options.radius), op.real("bias", options.bias),
+                      op.real("alpha", options.alpha), op.real("beta", options.beta)});
+}
+
+static Value translateReduce(Operator &op) {
+  return op.emitTwin(op.truth("keep_dims", op.options<fb::ReduceOptions>().keeps_dimensions));
+}
+
+static Value translateCumsum(Operator &op) {
+  auto options = op.options<fb::CumsumOptions>();
+  return op.emitTwin(
+      {op.truth("exclusive", options.is_exclusive), op.truth("reverse", options.is_reversed)});
+}
+
+static Value emitTyped(Operator &op, StringRef attribute) {
+  return op.emitTwin({{attribute, TypeAttr::get(op.outputType())}});
+}
+
+static Value translateCast(Operator &op) { return emitTyped(op, "DstT"); }
+static Value translateShape(Operator &op) { return emitTyped(op, "out_type"); }
+static Value translateArgExtreme(Operator &op) { return emitTyped(op, "output_type"); }
+
+//===----------------------------------------------------------------------===//
+// Moving elements
+//===----------------------------------------------------------------------===//
+
+/// Old converters put the shape in the options, with [0] for a scalar's.
+static Value translateReshape(Operator &op) {
+  if (op.optionalInput(1) && shapeOf(*op.inputTensors[1]).size() == 1)
+    return op.emitTwin();
+  Shape shape = llvm::to_vector_of<int64_t, 6>(op.options<fb::ReshapeOptions>().shape);
+  return op.emit(op.twin, {op.inputs[0], op.integers(shape == Shape{0} ? Shape() : shape)});
+}
+
+static Value translateSqueeze(Operator &op) {
+  return op.emitTwin({{"squeeze_dims", op.getI32ArrayAttr(op.options<fb::SqueezeOptions>().axes)}});
+}
+
+static Value translateConcat(Operator &op) {
+  auto options = op.options<fb::ConcatOptions>();
+  op.inputs.push_back(op.integers({options.axis}));
+  return op.activate(op.emitTwin(), options.activation);
+}
+
+static Value translatePack(Operator &op) {
+  return op.emitTwin(op.integer("axis", op.options<fb::PackOptions>().axis));
+}
+
+static Value translateUnpack(Operator &op) {
+  auto options = op.options<fb::UnpackOptions>();
+  return op.emitTwin({op.integer("num", options.count), op.integer("axis", options.axis)});
+}
+
+static Value translateSplit(Operator &op) {
+  return op.emitTwin(op.integer("num_split", op.outputTensors.size()));
+}
+
+static Value translateMirrorPad(Operator &op) {
+  return op.emitTwin(op.text("mode", EnumNameMirrorMode(op.options<fb::MirrorPadOptions>().mode)));
+}
+
+static Value translateStridedSlice(Operator &op) {
+  auto options = op.options<fb::StridedSliceOptions>();
+  if (options.end_is_offset)
+    op.problem = "an end that is an offset from the begin is not supported";
+  return op.emitTwin({op.integer("begin_mask", options.begin_mask),
+                      op.integer("end_mask", options.end_mask),
+                      op.integer("ellipsis_mask", options.ellipsis_mask),
+                      op.integer("new_axis_mask", options.new_axis_mask),
+                      op.integer("shrink_axis_mask", options.shrink_axis_mask)});
+}
+
+static Value translateGather(Operator &op) {
+  auto options = op.options<fb::GatherOptions>();
+  op.inputs.push_back(op.integers({options.axis}));
+  return op.emitTwin(op.integer("batch_dims", options.batch_rank));
+}
+
+static Value translateEmbeddingLookup(Operator &op) {
+  return op.emit(op.twin, {op.inputs[1], op.inputs[0]});
+}
+
+static Value translateOneHot(Operator &op) {
+  return op.emitTwin(op.integer("axis", op.options<fb::OneHotOptions>().axis));
+}
+
+static Value translateReverseSequence(Operator &op) {
+  auto options = op.options<fb::ReverseSequenceOptions>();
+  return op.emitTwin(
+      {op.integer("seq_dim", options.time_axis), op.integer("batch_dim", options.batch_axis)});
+}
+
+template <typename Options>
+static Value translateBlocks(Operator &op) {
+  return op.emitTwin(op.integer("block_size", op.options<Options>().block_size));
+}
+
+template <typename Options>
+static Value translateResize(Operator &op) {
+  auto options = op.options<Options>();
+  return op.emitTwin({op.truth("align_corners", options.aligns_corners),
+                      op.truth("half_pixel_centers", options.half_pixel_centers)});
+}
+
+ArrayRef<Translation> import::allTranslations() {
+  using enum fb::Builtin;
+  constexpr size_t many = INT32_MAX;
+  static constexpr Translation table[] = {
+      {ABS, 1, 0, "Abs"},
+      {ADD, 2, 0, "AddV2", translateActivated<fb::AddOptions>},
+      {ADD_N, 1, many, "AddN"},
+      {ARG_MAX, 2, 0, "ArgMax", translateArgExtreme},
+      {ARG_MIN, 2, 0, "ArgMin", translateArgExtreme},
+      {ATAN2, 2, 0, "Atan2"},
+      {AVERAGE_POOL_2D, 1, 0, "AvgPool", translatePool},
+      {BATCH_MATMUL, 2, 0, "BatchMatMulV2", translateBatchMatMul},
+      {BATCH_TO_SPACE_ND, 3, 0, "BatchToSpaceND"},
+      {BITWISE_XOR, 2, 0, "BitwiseXor"},
+      {BROADCAST_ARGS, 2, 0, "BroadcastArgs"},
+      {BROADCAST_TO, 2, 0, "BroadcastTo"},
+      {CAST, 1, 0, "Cast", translateCast},
+      {CEIL, 1, 0, "Ceil"},
+      {CONCATENATION, 1, many, "ConcatV2", translateConcat},
+      {CONV_2D, 2, 1, "Conv2D", translateConv},
+      {CONV_3D, 2, 1, "Conv3D", translateConv3d},
+      {COS, 1, 0, "Cos"},
+      {CUMSUM, 2, 0, "Cumsum", translateCumsum},
+      {DEPTHWISE_CONV_2D, 2, 1, "Conv2D", translateDepthwiseConv},
+      {DEPTH_TO_SPACE, 1, 0, "DepthToSpace", translateBlocks<fb::DepthToSpaceOptions>},
+      {DEQUANTIZE, 1, 0, "Cast", translateCast},
+      {DIV, 2, 0, "Div", translateActivated<fb::DivOptions>},
+      {ELU, 1, 0, "Elu"},
+      {EMBEDDING_LOOKUP, 2, 0, "Gather", translateEmbeddingLookup},
+      {EQUAL, 2, 0, "Equal"},
+      {EXP, 1, 0, "Exp"},
+      {EXPAND_DIMS, 2, 0, "ExpandDims"},
+      {FILL, 2, 0, "Fill"},
+      {FLOOR, 1, 0, "Floor"},
+      {FLOOR_DIV, 2, 0, "FloorDiv"},
+      {FLOOR_MOD, 2, 0, "FloorMod"},
+      {FULLY_CONNECTED, 2, 1, "BatchMatMulV2", translateFullyConnected},
+      {GATHER, 2, 0, "GatherV2", translateGather},
+      {GATHER_ND, 2, 0, "GatherNd"},
+      {GELU, 1, 0, "Erfc", translateGelu},
+      {GREATER, 2, 0, "Greater"},
+      {GREATER_EQUAL, 2, 0, "GreaterEqual"},
+      {HARD_SWISH, 1, 0, "Relu6", translateHardSwish},
+      {L2_NORMALIZATION, 1, 0, "RealDiv", translateL2Normalization},
+      {LEAKY_RELU, 1, 0, "LeakyRelu", translateLeakyRelu},
+      {LESS, 2, 0, "Less"},
+      {LESS_EQUAL, 2, 0, "LessEqual"},
+      {LOCAL_RESPONSE_NORMALIZATION, 1, 0, "LRN", translateLrn},
+      {LOG, 1, 0, "Log"},
+      {LOGICAL_AND, 2, 0, "LogicalAnd"},
+      {LOGICAL_NOT, 1, 0, "LogicalNot"},
+      {LOGICAL_OR, 2, 0, "LogicalOr"},
+      {LOGISTIC, 1, 0, "Sigmoid"},
+      {LOG_SOFTMAX, 1, 0, "LogSoftmax"},
+      {MAXIMUM, 2, 0, "Maximum"},
+      {MAX_POOL_2D, 1, 0, "MaxPool", translatePool},
+      {MEAN, 2, 0, "Mean", translateReduce},
+      {MINIMUM, 2, 0, "Minimum"},
+      {MIRROR_PAD, 2, 0, "MirrorPad", translateMirrorPad},
+      {MUL, 2, 0, "Mul", translateActivated<fb::MulOptions>},
+      {NEG, 1, 0, "Neg"},
+      {NOT_EQUAL, 2, 0, "NotEqual"},
+      {ONE_HOT, 4, 0, "OneHot", translateOneHot},
+      {PACK, 1, many, "Pack", translatePack},
+      {PAD, 2, 0, "Pad"},
+      {PADV2, 3, 0, "PadV2"},
+      {POW, 2, 0, "Pow"},
+      {PRELU, 2, 0, "SelectV2", translatePrelu},
+      {RANGE, 3, 0, "Range"},
+      {RANK, 1, 0, "Rank"},
+      {REDUCE_ALL, 2, 0, "All", translateReduce},
+      {REDUCE_ANY, 2, 0, "Any", translateReduce},
+      {REDUCE_MAX, 2, 0, "Max", translateReduce},
+      {REDUCE_MIN, 2, 0, "Min", translateReduce},
+      {REDUCE_PROD, 2, 0, "Prod", translateReduce},
+      {RELU, 1, 0, "Relu"},
+      {RELU6, 1, 0, "Relu6"},
+      {RELU_0_TO_1, 1, 0, "ClipByValue", translateClipToOne<0>},
+      {RELU_N1_TO_1, 1, 0, "ClipByValue", translateClipToOne<-1>},
+      {RESHAPE, 1, 1, "Reshape", translateReshape},
+      {RESIZE_BILINEAR, 2, 0, "ResizeBilinear", translateResize<fb::BilinearOptions>},
+      {RESIZE_NEAREST_NEIGHBOR, 2, 0, "ResizeNearestNeighbor", translateResize<fb::NearestOptions>},
+      {REVERSE_SEQUENCE, 2, 0, "ReverseSequence", translateReverseSequence},
+      {REVERSE_V2, 2, 0, "ReverseV2"},
+      {RIGHT_SHIFT, 2, 0, "RightShift"},
+      {ROUND, 1, 0, "Round"},
+      {RSQRT, 1, 0, "Rsqrt"},
+      {SELECT, 3, 0, "Select"},
+      {SELECT_V2, 3, 0, "SelectV2"},
+      {SHAPE, 1, 0, "Shape", translateShape},
+      {SIGN, 1, 0, "Sign"},
+      {SIN, 1, 0, "Sin"},
+      {SLICE, 3, 0, "Slice"},
+      {SOFTMAX, 1, 0, "Softmax", translateSoftmax},
+      {SPACE_TO_BATCH_ND, 3, 0, "SpaceToBatchND"},
+      {SPACE_TO_DEPTH, 1, 0, "SpaceToDepth", translateBlocks<fb::SpaceToDepthOptions>},
+      {SPLIT, 2, 0, "Split", translateSplit},
+      {SPLIT_V, 3, 0, "SplitV", translateSplit},
+      {SQRT, 1, 0, "Sqrt"},
+      {SQUARE, 1, 0, "Square"},
+      {SQUARED_DIFFERENCE, 2, 0, "SquaredDifference"},
+      {SQUEEZE, 1, 0, "Squeeze", translateSqueeze},
+      {STRIDED_SLICE, 4, 0, "StridedSlice", translateStridedSlice},
+      {SUB, 2, 0, "Sub", translateActivated<fb::SubOptions>},
+      {SUM, 2, 0, "Sum", translateReduce},
+      {TANH, 1, 0, "Tanh"},
+      {TILE, 2, 0, "Tile"},
+      {TRANSPOSE, 2, 0, "Transpose"},
+      {TRANSPOSE_CONV, 3, 1, "Conv2DBackpropInput", translateTransposeConv},
+      {UNPACK, 1, 0, "Unpack", translateUnpack},
+      {ZEROS_LIKE, 1, 0, "ZerosLike"},
+  };
+  return table;
+}
