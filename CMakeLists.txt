@@ -20,6 +20,7 @@ include(cmake/BuildRules.cmake)
 add_subdirectory(targets)
 add_subdirectory(runtime)
 add_subdirectory(src)
+add_subdirectory(tools)
 
 if(AOTC_BUILD_TESTS)
   enable_testing()

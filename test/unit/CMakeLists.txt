@@ -1,2 +1,3 @@
 aotc_unit_test(SupportTest SOURCES SuggestNamesTest.cpp LINK aotcSupport)
 add_subdirectory(targets)
+add_subdirectory(kernels)

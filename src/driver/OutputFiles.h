@@ -1,0 +1,21 @@
+// Writes several files, or none.
+
+#ifndef AOTC_DRIVER_OUTPUTFILES_H
+#define AOTC_DRIVER_OUTPUTFILES_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace aotc::driver {
+
+struct OutputFile {
+  std::string path;
+  llvm::StringRef contents;
+};
+
+/// Nothing is replaced until every file is complete under a temporary name.
+llvm::Error writeFiles(llvm::ArrayRef<OutputFile> files);
+
+} // namespace aotc::driver
+
+#endif // AOTC_DRIVER_OUTPUTFILES_H

@@ -1,0 +1,24 @@
+// The tile follows from the described registers and instructions.
+// RUN: aotc-opt %s --build-layers --choose-tiles | FileCheck %s --check-prefixes AVX2,CHECK
+// RUN: aotc-opt %s --build-layers --choose-tiles --triple aarch64-linux-gnu | FileCheck %s --check-prefixes NEON,CHECK
+// RUN: aotc-opt %s --build-layers --choose-tiles --triple powerpc64le-linux-gnu --cpu pwr10 | FileCheck %s --check-prefixes MMA,CHECK
+// RUN: aotc-opt %s --build-layers --choose-tiles --triple thumbv7em-none-eabihf | FileCheck %s --check-prefixes FPU,CHECK
+
+// CHECK-LABEL: @matmul
+// AVX2: tile<pixels = 4, vectors = 3, lanes = 8, block = {{[0-9]+}}>
+// NEON: tile<pixels = 5, vectors = 4, lanes = 4, block = {{[0-9]+}}, method = by_lane>
+// MMA: tile<pixels = 8, vectors = 4, lanes = 4, block = {{[0-9]+}}, method = outer_product>
+// FPU: tile<pixels = 5, vectors = 5, lanes = 1, block = {{[0-9]+}}>
+func.func @matmul(%x: tensor<240x256xf32>, %w: tensor<256x480xf32>) -> tensor<240x480xf32> {
+  %0 = graph.matmul %x, %w : (tensor<240x256xf32>, tensor<256x480xf32>) -> tensor<240x480xf32>
+  return %0 : tensor<240x480xf32>
+}
+
+// CHECK-LABEL: @reductions
+// CHECK: schedule.layer reduce {{.*}} method = horizontal>
+// CHECK-NOT: horizontal
+func.func @reductions(%x: tensor<64x64xf32>) -> (tensor<64x1xf32>, tensor<1x64xf32>) {
+  %0 = graph.reduce add %x {dimensions = array<i64: 1>} : (tensor<64x64xf32>) -> tensor<64x1xf32>
+  %1 = graph.reduce add %x {dimensions = array<i64: 0>} : (tensor<64x64xf32>) -> tensor<1x64xf32>
+  return %0, %1 : tensor<64x1xf32>, tensor<1x64xf32>
+}

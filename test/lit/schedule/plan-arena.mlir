@@ -1,0 +1,48 @@
+// RUN: aotc-opt %s --build-layers --plan-arena --split-input-file --verify-diagnostics --triple armv7a-linux-gnueabihf \
+// RUN:   | FileCheck %s
+// RUN: aotc-opt %s --build-layers --plan-arena --split-input-file --verify-diagnostics --triple armv7a-linux-gnueabihf --max-threads 2 \
+// RUN:   | FileCheck %s --check-prefix THREADS
+
+!t = tensor<8x8xf32>
+
+// A layer's input and output never overlap, and a spent buffer is used again.
+// CHECK: schedule.arena_size = 512
+// CHECK: schedule.buffer {offset = 0 :
+// CHECK: schedule.buffer {offset = 256 :
+// CHECK: schedule.buffer {offset = 0 :
+// THREADS: schedule.arena_size = 576
+// THREADS: schedule.buffer {offset = 64 :
+func.func @chain(%x: !t) -> !t {
+  %0 = graph.matmul %x, %x : (!t, !t) -> !t
+  %1 = graph.matmul %0, %x : (!t, !t) -> !t
+  %2 = graph.matmul %1, %x : (!t, !t) -> !t
+  %3 = graph.matmul %2, %x : (!t, !t) -> !t
+  return %3 : !t
+}
+
+// -----
+!t = tensor<8x8xf32>
+
+// CHECK: schedule.arena_size = 256
+// CHECK-NEXT: @in_place
+func.func @in_place(%x: !t) -> !t {
+  %0 = graph.matmul %x, %x : (!t, !t) -> !t
+  %1 = graph.matmul %x, %x : (!t, !t) -> !t
+  %2 = graph.map %0, %1 : (!t, !t) -> !t {
+  ^bb0(%a: f32, %b: f32):
+    %r = arith.addf %a, %b : f32
+    graph.yield %r : f32
+  }
+  %3 = graph.matmul %2, %x : (!t, !t) -> !t
+  return %3 : !t
+}
+
+// -----
+// expected-error @+1 {{bytes, more than the target can address}}
+module {
+  func.func @too_large(%x: tensor<40000x1xf32>, %y: tensor<1x40000xf32>) -> tensor<40000x1xf32> {
+    %0 = graph.matmul %x, %y : (tensor<40000x1xf32>, tensor<1x40000xf32>) -> tensor<40000x40000xf32>
+    %1 = graph.matmul %0, %x : (tensor<40000x40000xf32>, tensor<40000x1xf32>) -> tensor<40000x1xf32>
+    return %1 : tensor<40000x1xf32>
+  }
+}

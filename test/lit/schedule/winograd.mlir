@@ -1,0 +1,29 @@
+// RUN: aotc-opt %s --winograd --simplify | FileCheck %s
+// RUN: aotc-opt %s --winograd --simplify --triple thumbv7em-none-eabihf | FileCheck %s --check-prefix MICRO
+// MICRO-NOT: graph.matmul
+
+// 4x4 tiles of 4x4 outputs, each from 36 products. The activation comes before the cut.
+// CHECK-LABEL: @pays
+// CHECK: graph.matmul {{.*}} : (tensor<36x16x64xf32>, tensor<36x64x64xf32>)
+// CHECK: math.absf
+// CHECK: graph.slice {{.*}} : (tensor<1x16x16x64xf32>) -> tensor<1x15x15x64xf32>
+func.func @pays(%x: tensor<1x17x17x64xf32>) -> tensor<1x15x15x64xf32> {
+  %w = graph.constant dense<1.0> : tensor<3x3x64x64xf32>
+  %0 = graph.conv %x, %w {strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, low = array<i64: 0, 0>, high = array<i64: 0, 0>}
+      : (tensor<1x17x17x64xf32>, tensor<3x3x64x64xf32>) -> tensor<1x15x15x64xf32>
+  %1 = graph.map %0 : (tensor<1x15x15x64xf32>) -> tensor<1x15x15x64xf32> {
+  ^bb0(%a: f32):
+    %r = math.absf %a : f32
+    graph.yield %r : f32
+  }
+  return %1 : tensor<1x15x15x64xf32>
+}
+
+// CHECK-LABEL: @too_few_channels
+// CHECK: graph.conv
+func.func @too_few_channels(%x: tensor<1x18x18x3xf32>) -> tensor<1x16x16x16xf32> {
+  %w = graph.constant dense<1.0> : tensor<3x3x3x16xf32>
+  %0 = graph.conv %x, %w {strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, low = array<i64: 0, 0>, high = array<i64: 0, 0>}
+      : (tensor<1x18x18x3xf32>, tensor<3x3x3x16xf32>) -> tensor<1x16x16x16xf32>
+  return %0 : tensor<1x16x16x16xf32>
+}

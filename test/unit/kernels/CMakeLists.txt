@@ -1,0 +1,5 @@
+aotc_unit_test(KernelTest
+  SOURCES ElementCases.cpp KernelTest.cpp Suite.cpp WindowCases.cpp
+  LINK aotcDriver aotcTestMachines)
+target_compile_definitions(KernelTest PRIVATE
+  AOTC_DRIVER_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/driver.c")

@@ -1,0 +1,174 @@
+// Maps, reductions and the ops that move elements.
+
+#include "test/unit/kernels/Suite.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::test;
+using graph::Combiner;
+using graph::Comparison;
+using graph::Tensor;
+using Outputs = SmallVector<Value>;
+
+static Tensor reals(Suite &s, ArrayRef<double> values, Type type = nullptr) {
+  Tensor tensor(int64_t(values.size()), type ? type : s.b.getF32Type());
+  for (auto [index, value] : llvm::enumerate(values))
+    tensor.set(index, {value});
+  return tensor;
+}
+
+/// Both signs of numbers of all sizes, and those that are not numbers.
+static Tensor wideRange(Suite &s, Type type = nullptr) {
+  std::vector<double> values = {0, 1, 2.5, 86.5, 88.6, 88.8, 200, 1e30, INFINITY, NAN};
+  for (int step = 0; step < 120; ++step)
+    values.push_back(1e-6 * std::pow(1.16, step));
+  for (size_t index = values.size(); index > 0; --index)
+    values.push_back(-values[index - 1]);
+  return reals(s, values, type);
+}
+
+template <typename... FloatOps>
+static void addFunctions(Suite &s, double relative, double absolute, Type type = nullptr) {
+  for (StringRef name : {StringRef(FloatOps::getOperationName())...}) {
+    Case &added = s.add("function", [&]() -> Outputs {
+      return {s.b.mapByType(s.inputOf(wideRange(s, type)), name, {}, {})};
+    });
+    added.relative = relative;
+    added.absolute = absolute;
+  }
+}
+
+static void addIntegerMaps(Suite &s) {
+  graph::Builder &b = s.b;
+  Type u8 = b.getIntegerType(8, /*isSigned=*/false);
+  for (Type type : {u8, Type(b.getI16Type()), Type(b.getI32Type()), Type(b.getI64Type())})
+    s.add("integers", [&]() -> Outputs {
+      Value x = s.input({3, 11}, type), y = s.input(11, type);
+      Value less = b.compare(Comparison::Less, x, y);
+      return {less, b.select(less, b.multiply(x, y), b.maximum(x, y)),
+              b.mapByType({x, y}, {}, "arith.divsi", "arith.divui"), b.convert(x, b.getF32Type())};
+    });
+  s.add("division_corners", [&]() -> Outputs {
+    auto integers = [&](ArrayRef<int64_t> values) {
+      return s.inputOf(*Tensor::ofConstant(b.integers(b.getI32Type(), 3, values)));
+    };
+    Value x = integers({INT32_MIN, 7, -7}), y = integers({-1, 0, 2});
+    return {b.mapByType({x, y}, {}, "arith.divsi", {}), b.mapByType({x, y}, {}, "arith.remsi", {})};
+  });
+  s.add("saturation", [&]() -> Outputs {
+    Value x = s.inputOf(wideRange(s));
+    return {b.convert(x, u8), b.convert(x, b.getI32Type()), b.convert(x, b.getI1Type())};
+  });
+}
+
+void test::addMaps(Suite &s) {
+  graph::Builder &b = s.b;
+  addFunctions<math::ExpOp, math::TanhOp, math::LogOp, math::Log1pOp, math::ExpM1Op, math::ErfOp,
+               math::SqrtOp, math::SinOp>(s, 1e-6, 1e-37);
+  addFunctions<math::ErfcOp>(s, 1e-5, 1e-37);
+  addFunctions<math::FloorOp, math::CeilOp, math::RoundEvenOp, math::AbsFOp>(s, 0, 0);
+  addFunctions<math::ExpOp, math::ErfOp, math::Log1pOp>(s, 1e-14, 0, b.getF64Type());
+  s.add("activations", [&]() -> Outputs {
+    Value x = s.inputOf(wideRange(s)), one = b.scalarLike(x, 1);
+    Value sigmoid = b.divide(one, b.add(one, b.mapFloat<math::ExpOp>(b.mapFloat<arith::NegFOp>(x))));
+    return {b.multiply(x, sigmoid), b.minimum(b.maximum(x, b.scalarLike(x, 0)), b.scalarLike(x, 6)),
+            b.maximum(x, b.slice(x, 259, 260, -1))};
+  });
+  for (const Shape &other : {Shape{}, Shape{19}, Shape{5, 1}, Shape{2, 1, 19}, Shape{2, 5, 19}})
+    s.add("broadcast", [&]() -> Outputs {
+      Value x = s.input({2, 5, 19}), y = s.input(other);
+      return {b.subtract(b.multiply(x, y), y)};
+    });
+  s.add("in_place", [&]() -> Outputs {
+    Value x = s.input({6, 6}), y = b.matMul(x, x), z = b.multiply(y, b.reduce(Combiner::Add, y, 0));
+    return {b.matMul(b.add(z, b.transpose(z, {1, 0})), x)};
+  });
+  addIntegerMaps(s);
+}
+
+void test::addReductions(Suite &s) {
+  graph::Builder &b = s.b;
+  for (int round = 0; round < 14; ++round)
+    s.add("reduce", [&]() -> Outputs {
+      Shape shape, dimensions;
+      for (int64_t dim = 0, rank = s.between(1, 4); dim < rank; ++dim) {
+        shape.push_back(s.between(1, dim + 2 < rank ? 3 : 21));
+        if (s.between(0, 1) || (dim + 1 == rank && dimensions.empty()))
+          dimensions.push_back(dim);
+      }
+      Type type = round % 5 == 4 ? Type(b.getI32Type()) : b.getF32Type();
+      return {b.reduce(Combiner(round % 4), s.input(shape, type), dimensions)};
+    });
+  s.add("softmax", [&]() -> Outputs {
+    Value x = s.input({11, 37});
+    Value e = b.mapFloat<math::ExpOp>(b.subtract(x, b.reduce(Combiner::Maximum, x, 1)));
+    return {b.divide(e, b.reduce(Combiner::Add, e, 1))};
+  });
+  s.add("variance", [&]() -> Outputs {
+    Value x = s.input({5, 13, 20});
+    auto mean = [&](Value v, int64_t dim) {
+      return b.multiply(b.reduce(Combiner::Add, v, dim), b.scalarLike(v, 1.0 / graph::shapeOf(v)[dim]));
+    };
+    return llvm::map_to_vector(Shape{1, 2}, [&](int64_t dim) {
+      Value difference = b.subtract(x, mean(x, dim));
+      return mean(b.multiply(difference, difference), dim);
+    });
+  });
+  // One running f32 sum of these would be off in its fourth digit.
+  s.add("long_sum", [&]() -> Outputs {
+    Value x = b.broadcast(s.inputOf(reals(s, {0.1, 0.7, 1.1})), {40003, 3});
+    return {b.reduce(Combiner::Add, x, 0)};
+  });
+  s.add("not_finite", [&]() -> Outputs {
+    Value x = b.reshape(s.inputOf(wideRange(s)), {26, 10});
+    return {b.reduce(Combiner::Maximum, x, 0), b.reduce(Combiner::Minimum, x, 1)};
+  });
+  s.add("booleans", [&]() -> Outputs {
+    Value x = s.input({40, 3}, b.getI1Type());
+    return {b.reduce(Combiner::Maximum, x, 1), b.reduce(Combiner::Minimum, x, 1)};
+  });
+  s.add("nothing", [&]() -> Outputs { return {b.reduce(Combiner::Maximum, s.input({4, 0}), 1)}; });
+}
+
+void test::addMovement(Suite &s) {
+  graph::Builder &b = s.b;
+  auto computed = [&](ShapeRef shape) { return b.mapFloat<math::AbsFOp>(s.input(shape)); };
+  for (const Shape &permutation : {Shape{1, 0, 2}, Shape{2, 1, 0}, Shape{0, 2, 1}})
+    s.add("transpose", [&]() -> Outputs {
+      Value moved = b.transpose(computed({3, 17, 18}), permutation);
+      return {b.reshape(moved, {18, 51}), b.transpose(s.input({2, 3, 9}, b.getI16Type()), permutation)};
+    });
+  s.add("slices", [&]() -> Outputs {
+    Value x = s.input({7, 20});
+    return {b.slice(x, {1, 2}, {3, 9}, {2, 1}), b.slice(x, {6, 19}, {7, 10}, {-1, -2}), b.frames(x, 1, 9, 4)};
+  });
+  for (int64_t dim : {0, 1, 2})
+    s.add("concat", [&]() -> Outputs {
+      Value x = computed({2, 3, 9}), y = s.input({2, 3, 9}), z = computed({2, 3, 9});
+      Value joined = b.concat({b.concat({x, y, x}, dim), z}, dim);
+      return {b.mapFloat<math::SqrtOp>(b.add(joined, b.scalarLike(x, 2))), b.reshape(z, 54)};
+    });
+  s.add("pad", [&]() -> Outputs {
+    Value x = computed({2, 4, 5});
+    return {b.pad(x, s.input(Shape()), {0, 2, 1}, {1, 0, 3})};
+  });
+  s.add("outputs_that_are_not_computed", [&]() -> Outputs {
+    Value x = s.input(5), y = computed(9);
+    return {x, s.weights(70), y, y, b.broadcast(x, {3, 5})};
+  });
+  for (int64_t dim : {0, 1, 2})
+    s.add("gather", [&]() -> Outputs {
+      Value table = s.input({30, 4, 11});
+      Value indices = s.input({2, 5}, dim == 0 ? b.getI64Type() : b.getI32Type());
+      return {b.multiply(b.gather(table, indices, dim), b.scalarLike(table, 3))};
+    });
+  for (double limit : {0.5, 2.0})
+    s.add("check", [&]() -> Outputs {
+      Value x = computed(50);
+      (void)b.check(b.compare(Comparison::Less, x, b.scalarLike(x, limit)),
+                    graph::Status::AssertionFailed);
+      return {x};
+    });
+}

@@ -1,0 +1,48 @@
+// Every kind of kernel, on every machine, against the interpreter.
+
+#include "test/unit/kernels/Suite.h"
+
+#include <gtest/gtest.h>
+
+using namespace aotc;
+using namespace aotc::test;
+
+template <void (*AddCases)(Suite &)>
+static Suite &suite() {
+  static Suite cases;
+  static std::once_flag built;
+  std::call_once(built, AddCases, cases);
+  return cases;
+}
+
+namespace {
+class Kernels : public testing::TestWithParam<Machine> {};
+class DividedKernels : public Kernels {
+protected:
+  /// Any range of a layer must give the very bits that the whole layer does.
+  static void expectSameBits(Suite &cases) {
+    EXPECT_TRUE(cases.check(GetParam()) ==
+                cases.check(GetParam(), {.threads = 6, .leastCyclesPerPart = 1}));
+  }
+};
+} // namespace
+
+TEST_P(Kernels, Contractions) { suite<addContractions>().check(GetParam()); }
+TEST_P(Kernels, SlidingWindows) { suite<addSlidingWindows>().check(GetParam()); }
+TEST_P(Kernels, Reductions) { suite<addReductions>().check(GetParam()); }
+TEST_P(Kernels, Maps) { suite<addMaps>().check(GetParam()); }
+TEST_P(Kernels, Movement) { suite<addMovement>().check(GetParam()); }
+
+INSTANTIATE_TEST_SUITE_P(On, Kernels, testing::ValuesIn(machines()),
+                         testing::PrintToStringParamName());
+
+TEST_P(DividedKernels, Contractions) { expectSameBits(suite<addContractions>()); }
+TEST_P(DividedKernels, SlidingWindows) { expectSameBits(suite<addSlidingWindows>()); }
+TEST_P(DividedKernels, Reductions) { expectSameBits(suite<addReductions>()); }
+TEST_P(DividedKernels, Maps) { expectSameBits(suite<addMaps>()); }
+TEST_P(DividedKernels, Movement) { expectSameBits(suite<addMovement>()); }
+
+INSTANTIATE_TEST_SUITE_P(On, DividedKernels,
+                         testing::Values(machineNamed("host"), machineNamed("cortex-a76"),
+                                         machineNamed("pwr10-be"), machineNamed("cortex-m55")),
+                         testing::PrintToStringParamName());

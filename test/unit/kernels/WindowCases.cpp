@@ -1,0 +1,144 @@
+// Matmul, convolution and pooling, in sizes on both sides of every tile's.
+
+#include "test/unit/kernels/Suite.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::test;
+using graph::Combiner;
+using graph::shapeOf;
+using Outputs = SmallVector<Value>;
+
+/// Nothing; or a bias; or also a ReLU; or also a residual.
+static Value randomEpilogue(Suite &s, Value x) {
+  int64_t length = s.between(0, 3);
+  if (length >= 1)
+    x = s.b.add(x, s.weights(shapeOf(x).back()));
+  if (length >= 2)
+    x = s.b.maximum(x, s.b.scalarLike(x, 0));
+  return length >= 3 ? s.b.add(s.input(shapeOf(x)), x) : x;
+}
+
+/// Adds a spatial dimension, with a window that fits it, to the shapes of an input and a filter.
+static Window randomWindow(Suite &s, Shape &input, Shape &filter, int64_t mostInputs) {
+  Window window{s.between(1, 4), s.between(1, 2), s.between(0, 3) == 0 ? 2 : 1};
+  window.low = s.between(0, window.extent() - 1);
+  window.high = s.between(0, window.extent() - 1);
+  input.push_back(std::max(s.between(1, mostInputs), window.extent() - window.low - window.high));
+  filter.push_back(window.size);
+  return window;
+}
+
+static SmallVector<Window> randomWindows(Suite &s, Shape &input, Shape &filter) {
+  SmallVector<Window> windows;
+  input = {s.between(1, 2)};
+  for (int64_t left = s.between(1, 3); left > 0; --left)
+    windows.push_back(randomWindow(s, input, filter, left == 1 ? 23 : 4));
+  return windows;
+}
+
+static void addConv(Suite &s, int64_t groups, int64_t groupInputs, int64_t groupOutputs) {
+  s.add("conv", [&]() -> Outputs {
+    Shape input, filter;
+    SmallVector<Window> windows = randomWindows(s, input, filter);
+    input.push_back(groups * groupInputs);
+    filter.append({groupInputs, groups * groupOutputs});
+    Value x = s.input(input), w = s.between(0, 4) == 0 ? s.input(filter) : s.weights(filter);
+    return {randomEpilogue(s, s.b.conv(x, w, windows))};
+  });
+}
+
+static void addMatMuls(Suite &s) {
+  graph::Builder &b = s.b;
+  for (auto [m, k, n] : {std::array<int64_t, 3>{1, 1, 1}, {1, 67, 5}, {1, 33, 130}, {2, 9, 16},
+                         {7, 4, 24}, {13, 18, 35}, {49, 6, 49}, {31, 3, 2}})
+    s.add("matmul", [&]() -> Outputs {
+      Value x = s.input({m, k});
+      return {randomEpilogue(s, b.matMul(x, s.weights({k, n})))};
+    });
+  s.add("weights_beyond_the_cache", [&]() -> Outputs {
+     Value x = s.input({3, 700});
+     return {b.matMul(x, s.weights({700, 107}))};
+   }).absolute = 1e-4;
+  s.add("batches", [&]() -> Outputs {
+    Value x = s.input({2, 1, 5, 7}), y = s.input({1, 3, 7, 11}), w = s.weights({2, 3, 11, 9});
+    return {b.matMul(b.matMul(x, y), w)};
+  });
+  s.add("attention", [&]() -> Outputs {
+    Value q = s.input({9, 2, 12}), k = s.input({10, 2, 12}), v = s.input({10, 2, 6});
+    Value scores = b.matMul(b.transpose(q, {1, 0, 2}), b.transpose(k, {1, 2, 0}));
+    Value heads = b.transpose(b.matMul(scores, b.transpose(v, {1, 0, 2})), {1, 0, 2});
+    return {b.matMul(b.reshape(heads, {9, 12}), s.weights({12, 5}))};
+  });
+  s.add("transposed_input", [&]() -> Outputs {
+    Value x = b.transpose(s.input({6, 11}), {1, 0});
+    return {b.matMul(x, s.weights({6, 10}))};
+  });
+  s.add("no_depth", [&]() -> Outputs {
+    Value x = s.input({3, 0});
+    return {b.matMul(x, s.input({0, 4}))};
+  });
+  for (Type type : {Type(b.getF64Type()), Type(b.getI32Type())})
+    s.add("other_type", [&]() -> Outputs {
+      Value x = s.input({5, 6}, type);
+      return {b.matMul(x, b.constant(s.random({6, 9}, type)))};
+    });
+}
+
+void test::addContractions(Suite &s) {
+  addMatMuls(s);
+  for (int round = 0; round < 10; ++round) {
+    int64_t groups = round % 4 == 3 ? 3 : 1, inputs = s.between(1, 9);
+    addConv(s, groups, inputs, s.between(1, 36 / groups));
+  }
+  // These are large enough for Winograd, with whole tiles and without, in 2-D and 1-D.
+  for (const Shape &input : {Shape{1, 12, 8, 32}, Shape{2, 7, 11, 33}, Shape{1, 6, 6, 64}, Shape{1, 45, 64}})
+    s.add("winograd", [&]() -> Outputs {
+      Shape filter(input.size() - 2, 3);
+      filter.append({input.back(), input.back()});
+      SmallVector<Window> windows(input.size() - 2, Window{3, 1, 1, 1, 1});
+      Value x = s.input(input);
+      return {randomEpilogue(s, s.b.conv(x, s.weights(filter), windows))};
+    }).absolute = 1e-4;
+  s.add("skipped_positions", [&]() -> Outputs {
+    Value x = s.input({1, 7, 10, 4});
+    Value y = s.b.add(x, s.b.conv(x, s.weights({3, 3, 4, 4}), {{3, 1, 1, 1, 1}, {3, 1, 1, 1, 1}}));
+    Value first = s.b.conv(y, s.weights({1, 1, 4, 5}), {{1, 2}, {1, 3}});
+    return {first, s.b.conv(y, s.weights({1, 1, 4, 9}), {{1, 2}, {1, 3}})};
+  });
+  s.add("long_window", [&]() -> Outputs {
+    Value x = s.input({1, 30, 2});
+    return {s.b.conv(x, s.weights({21, 2, 3}), Window{21, 1, 1, 10, 10})};
+  });
+  s.add("batch_norm", [&]() -> Outputs {
+    Value padded = s.b.pad(s.input({1, 6, 9, 1}), s.b.scalar(s.b.getF32Type(), 0.0), {0, 0, 3, 0},
+                           {0, 1, 1, 0});
+    Value x = s.b.conv(padded, s.weights({3, 3, 1, 12}), {{3, 2}, {3, 1}});
+    x = s.b.subtract(x, s.weights(12));
+    x = s.b.multiply(x, s.weights(12));
+    return {s.b.add(x, s.weights(12))};
+  });
+}
+
+void test::addSlidingWindows(Suite &s) {
+  for (int64_t channels : {2, 8, 13, 16, 37, 64})
+    addConv(s, channels, 1, 1);
+  addConv(s, 5, 1, 2);
+  addConv(s, 2, 1, 9);
+  for (int64_t taps : {7, 11})
+    s.add("wide_depthwise", [&]() -> Outputs {
+      Value x = s.input({1, 26, 10});
+      return {s.b.conv(x, s.weights({taps, 1, 10}), Window{taps, 1, 1, taps / 2, taps / 2})};
+    });
+  for (Combiner combiner : {Combiner::Add, Combiner::Maximum, Combiner::Minimum})
+    for (Type type : {Type(s.b.getF32Type()), Type(s.b.getIntegerType(8, /*isSigned=*/false))})
+      s.add("pool", [&]() -> Outputs {
+        Shape input, sizes;
+        SmallVector<Window> windows = randomWindows(s, input, sizes);
+        input.push_back(s.between(1, 20));
+        return {s.b.pool(combiner, s.input(input, type), windows)};
+      });
+  s.add("long_pool", [&]() -> Outputs {
+    return {s.b.pool(Combiner::Maximum, s.input({1, 40, 3}), Window{19, 3, 1, 9, 9})};
+  });
+}

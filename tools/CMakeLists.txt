@@ -1,0 +1,1 @@
+aotc_executable(aotc-opt SOURCES aotc-opt.cpp LINK aotcDriver)
