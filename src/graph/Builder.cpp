@@ -5,8 +5,6 @@
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
-#include <cmath>
-
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::graph;
@@ -49,12 +47,10 @@ Value graph::fold(OpBuilder &builder, ShapedOp op) {
 }
 
 bool graph::Builder::checkSize(ShapeRef shape) {
-  double count = 1;
-  for (int64_t size : shape)
-    count *= size < 0 ? INFINITY : std::max<double>(size, 1);
-  if (count > mostElements)
-    emitError() << "the shape " << formatShape(shape) << " is negative or too large";
-  return count <= mostElements;
+  if (isWithinLimits(shape))
+    return true;
+  emitError() << "the shape " << formatShape(shape) << " is negative or too large";
+  return false;
 }
 
 bool graph::Builder::haveOneElementType(ValueRange values) {
