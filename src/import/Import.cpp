@@ -15,6 +15,11 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::import;
 
+const Shape *Options::findShape(StringRef input) const {
+  auto found = llvm::find_if(inputs, [&](const InputShape &given) { return given.name == input; });
+  return found == inputs.end() ? nullptr : &found->shape;
+}
+
 static llvm::Error importInto(ModuleOp module, StringRef path, const Options &options) {
   llvm::Expected<std::string> file = findModelFile(path);
   if (!file)

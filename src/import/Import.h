@@ -23,6 +23,9 @@ struct InputShape {
 struct Options {
   std::vector<InputShape> inputs;
   std::vector<std::string> outputs, signatures;
+
+  /// Null if --input does not name it.
+  const Shape *findShape(llvm::StringRef input) const;
 };
 
 /// Makes a public function for each entry point, and loads the dialects that it needs. The error

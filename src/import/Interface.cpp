@@ -74,12 +74,11 @@ llvm::Expected<std::vector<Signature>> import::selectSignatures(std::vector<Sign
 
 static llvm::Expected<Shape> resolveShape(StringRef name, const std::optional<Shape> &declared,
                                           const Options &options) {
-  auto given = llvm::find_if(options.inputs, [&](auto &input) { return input.name == name; });
-  if (given != options.inputs.end()) {
-    if (declared && !tf::fitsPattern(given->shape, *declared))
+  if (const Shape *given = options.findShape(name)) {
+    if (declared && !tf::fitsPattern(*given, *declared))
       return refuse("--input gives '{0}' the shape {1}, but the model wants {2}", name,
-                    formatShape(given->shape), tf::formatPattern(*declared));
-    return given->shape;
+                    formatShape(*given), tf::formatPattern(*declared));
+    return *given;
   }
   if (!declared)
     return refuse("the input '{0}' has an unknown shape; give its sizes with --input {0}=N,N,... "

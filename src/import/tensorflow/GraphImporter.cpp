@@ -15,13 +15,15 @@ FunctionLibrary import::indexFunctions(const pb::Graph &source) {
   return library;
 }
 
-std::optional<Shape> GraphImporter::declaredShape(Edge tensor) const {
+std::optional<Shape> GraphImporter::declaredShape(Edge tensor, bool isShapeGiven) const {
   const pb::Node &node = *graph.find(tensor.first);
   const pb::AttributeValue *shape = findAttribute(node, "shape");
   if (shape && shape->has_shape() && StringRef(node.op()).starts_with("Placeholder")) {
-    // Until this version, a placeholder of unknown shape was written like a scalar.
+    // Until this version, a placeholder of unknown shape was written like a scalar. Freezing
+    // often loses the version, and then the user decides.
     constexpr int lastAmbiguousVersion = 21;
-    bool isOld = source.has_versions() && source.versions().producer() <= lastAmbiguousVersion;
+    bool isOld =
+        source.has_versions() ? source.versions().producer() <= lastAmbiguousVersion : isShapeGiven;
     if (!isOld || !shape->shape().dim().empty())
       return convertShape(shape->shape());
   }
@@ -36,7 +38,8 @@ llvm::Error GraphImporter::addInput(Cut &cut, StringRef name, Edge tensor,
   pb::DataType elementType = graph.typeOf(tensor);
   if (elementType == pb::DT_INVALID)
     return refuse("the graph does not say which type the input '{0}' has", name);
-  std::optional<Shape> shape = declaredShape(tensor);
+  bool isShapeGiven = promised || options.findShape(name);
+  std::optional<Shape> shape = declaredShape(tensor, isShapeGiven);
   if (shape && promised && shape->size() == promised->size()) {
     for (auto [size, promisedSize] : llvm::zip(*shape, *promised))
       size = size < 0 ? promisedSize : size;

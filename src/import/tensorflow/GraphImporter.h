@@ -31,7 +31,7 @@ public:
   llvm::Error addEntryPoint(const Signature &signature, const Cut &cut);
 
 private:
-  std::optional<Shape> declaredShape(Edge tensor) const;
+  std::optional<Shape> declaredShape(Edge tensor, bool isShapeGiven) const;
   llvm::Error importBody(mlir::func::FuncOp function, const Graph &body, const Cut &cut);
   llvm::Expected<mlir::Operation *> importNode(mlir::OpBuilder &builder, const Step &step,
                                                mlir::ValueRange inputs);

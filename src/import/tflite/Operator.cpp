@@ -48,7 +48,6 @@ Value Operator::activate(Value value, fb::Activation activation) {
   case fb::Activation::RELU_N1_TO_1:
     return emit("ClipByValue", {value, scalar(-1), scalar(1)});
   default:
-    // The converter never fuses the others, and TFLite's kernels would skip them.
     problem = "its fused activation is not supported";
     return value;
   }

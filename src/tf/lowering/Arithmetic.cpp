@@ -59,10 +59,6 @@ static Value lowerSign(Node &node) {
                      unlessPositive);
 }
 
-static Value lowerRound(Node &node) {
-  return holdsFloats(node.input(0)) ? lowerFloat<math::RoundEvenOp>(node) : node.input(0);
-}
-
 static Value lowerClipByValue(Node &node) {
   return node.maximum(node.minimum(node.input(0), node.input(2)), node.input(1));
 }
@@ -255,8 +251,8 @@ static const Lowering lowerings[] = {
     {"RealDiv", 2, lowerDiv},
     {"Reciprocal", 1, lowerReciprocal},
     {"RightShift", 2, lowerRightShift},
-    {"Rint", 1, lowerRound},
-    {"Round", 1, lowerRound},
+    {"Rint", 1, lowerFloat<math::RoundEvenOp>},
+    {"Round", 1, lowerFloat<math::RoundEvenOp>},
     {"Rsqrt", 1, lowerRsqrt},
     {"Select", 3, lowerSelect},
     {"SelectV2", 3, lowerSelectV2},
