@@ -9,6 +9,7 @@ function(aotc_unit_test name)
 endfunction()
 
 add_subdirectory(machines)
+add_subdirectory(models)
 add_subdirectory(unit)
 
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)

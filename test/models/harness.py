@@ -1,0 +1,113 @@
+"""Compiles a model with aotc, loads the object into this process, and compares its answers."""
+
+import ctypes
+import os
+import re
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+BUILD = Path(os.environ["AOTC_BUILD"])
+
+
+def floats(*shape, low=-2.0, high=2.0):
+    """Seeded by the shape, so that no test depends on those before it."""
+    return np.random.default_rng(shape).uniform(low, high, shape).astype(np.float32)
+
+
+def integers(*shape, low=-20, high=20, dtype=np.int32):
+    return np.random.default_rng(shape).integers(low, high, shape).astype(dtype)
+
+
+def documented_ops(section):
+    """The ops that aotc's tables hold, from one section of the page that lists them."""
+    page = subprocess.check_output([BUILD / "bin/aotc-list-ops"], text=True)
+    return set(re.findall(r"`(\w+)`", page.split(f"## {section}\n")[1].split("## ")[0]))
+
+
+class Compiled:
+    """A compiled model with its arena."""
+
+    def __init__(self, stem):
+        self.header = stem.with_suffix(".h").read_text()
+        library = stem.with_suffix(".so")
+        subprocess.run(["cc", "-shared", stem.with_suffix(".o"), "-o", library, "-lm"], check=True)
+        self.library = ctypes.CDLL(str(library))
+        size, alignment = self.macro("ARENA_SIZE"), self.macro("ARENA_ALIGN")
+        self.memory = np.full(size + alignment, 0xFF, np.uint8)
+        self.arena = ctypes.c_void_p(-(-self.memory.ctypes.data // alignment) * alignment)
+        assert self.library.m_init(self.arena) == 0
+
+    def macro(self, name):
+        return int(re.search(rf"#define M_{name} (\d+)", self.header)[1])
+
+    def entry_points(self):
+        return set(re.findall(r"^int m_(\w+)\(", self.header, re.MULTILINE)) - {"init"}
+
+    def shapes(self, entry):
+        """The shape of each parameter, from the comment above the function."""
+        comment = self.header.split(f"int m_{entry}(")[0].rsplit("/*", 1)[1]
+        shapes = re.findall(r"put +\w+: \w+ (scalar|\[.*?\])", comment)
+        return [tuple(map(int, re.findall(r"\d+", shape))) for shape in shapes]
+
+    def call(self, entry, inputs, outputs):
+        buffers = [np.array(array, order="C") for array in inputs] + outputs
+        pointers = [ctypes.c_void_p(array.ctypes.data) for array in buffers]
+        return getattr(self.library, f"m_{entry}")(self.arena, *pointers)
+
+
+class ModelTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = BUILD / "test/models" / self.id()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        self.paths = 0
+
+    def new_path(self, suffix=""):
+        self.paths += 1
+        return self.folder / f"{self.paths}{suffix}"
+
+    def write(self, content, suffix=""):
+        path = self.new_path(suffix)
+        path.write_bytes(content)
+        return path
+
+    def run_aotc(self, model, flags):
+        stem = self.new_path()
+        command = [BUILD / "bin/aotc", model, "-o", stem.with_suffix(".o"), "--name", "m", *flags]
+        return stem, subprocess.run(command, capture_output=True, text=True, errors="replace")
+
+    def compile(self, model, *flags):
+        stem, result = self.run_aotc(model, flags)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return Compiled(stem)
+
+    def assert_refused(self, model, message, *flags):
+        stem, result = self.run_aotc(model, flags)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertIn(message, result.stderr)
+        self.assertFalse(stem.with_suffix(".o").exists())
+
+    def assert_answers(self, compiled, inputs, expected, entry="run"):
+        """`expected` maps a name to each output's value, in the order of the parameters."""
+        expected = {name: np.asarray(value) for name, value in expected.items()}
+        shapes = [np.shape(array) for array in [*inputs, *expected.values()]]
+        self.assertEqual(compiled.shapes(entry), shapes, list(expected))
+        outputs = [np.zeros(value.shape, value.dtype) for value in expected.values()]
+        self.assertEqual(compiled.call(entry, inputs, outputs), 0)
+        for (name, wanted), given in zip(expected.items(), outputs, strict=True):
+            with self.subTest(output=name):
+                assert_close(given, wanted)
+
+
+def assert_close(given, wanted):
+    if wanted.dtype.kind != "f":
+        np.testing.assert_array_equal(given, wanted)
+        return
+    # A sum's rounding error follows the size of its terms, not that of a result near zero.
+    sizes = np.abs(wanted[np.isfinite(wanted) & (wanted != 0)])
+    typical = np.median(sizes) if sizes.size else 0
+    np.testing.assert_allclose(given, wanted, rtol=1e-4, atol=1e-4 * typical + 1e-6)

@@ -1,0 +1,90 @@
+"""Makes .tflite files, with the converter or by hand, and runs them on TFLite's own kernels."""
+
+import contextlib
+import io
+
+import flatbuffers
+import numpy as np
+import tensorflow as tf
+from tensorflow.lite.python import schema_py_generated as schema
+
+OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
+
+
+def convert(saved_model, **settings):
+    converter = tf.lite.TFLiteConverter.from_saved_model(str(saved_model))
+    for name, value in settings.items():
+        setattr(converter, name, value)
+    with contextlib.redirect_stdout(io.StringIO()):
+        return converter.convert()
+
+
+def options(table, **fields):
+    unpacked = getattr(schema, f"{table}T")()
+    vars(unpacked).update(fields)
+    return unpacked
+
+
+def single_op(name, inputs, output, settings=None, version=1):
+    """Returns a model of one op, and its input: the op's first. `output` gives a type and shape."""
+    tensors = [
+        options(
+            "Tensor",
+            name=f"t{index}",
+            shape=list(array.shape),
+            type=getattr(schema.TensorType, array.dtype.name.upper()),
+            buffer=index if index < len(inputs) else 0,
+        )
+        for index, array in enumerate([*inputs, output])
+    ]
+    op = options("Operator", inputs=list(range(len(inputs))), outputs=[len(inputs)])
+    if settings:
+        op.builtinOptions = settings
+        op.builtinOptionsType = getattr(schema.BuiltinOptions, type(settings).__name__[:-1])
+    code = getattr(schema.BuiltinOperator, name)
+    buffers = [options("Buffer", data=np.frombuffer(array, np.uint8)) for array in inputs[1:]]
+    subgraph = options("SubGraph", tensors=tensors, inputs=[0], outputs=op.outputs, operators=[op])
+    model = options(
+        "Model",
+        version=3,
+        operatorCodes=[
+            options(
+                "OperatorCode",
+                builtinCode=code,
+                deprecatedBuiltinCode=min(code, 127),
+                version=version,
+            )
+        ],
+        buffers=[options("Buffer"), *buffers],
+        subgraphs=[subgraph],
+    )
+    return model, inputs[0]
+
+
+def pack(model):
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
+def ops_in(content):
+    codes = schema.ModelT.InitFromPackedBuf(content).operatorCodes
+    return {OP_NAMES[max(code.builtinCode, code.deprecatedBuiltinCode)] for code in codes}
+
+
+def run(content, inputs):
+    """Returns the inputs and the named outputs in the subgraph's order. `inputs` are by key."""
+    interpreter = tf.lite.Interpreter(
+        model_content=content,
+        experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    )
+    interpreter.allocate_tensors()
+    ordered = []
+    for detail in interpreter.get_input_details():
+        ordered.append(inputs[detail["name"].removeprefix("serving_default_").split(":")[0]])
+        interpreter.set_tensor(detail["index"], ordered[-1])
+    interpreter.invoke()
+    details = interpreter.get_output_details()
+    return ordered, {
+        f"{i}:{d['name']}": interpreter.get_tensor(d["index"]) for i, d in enumerate(details)
+    }

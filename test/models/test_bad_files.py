@@ -1,0 +1,151 @@
+"""Damaged and unsupported files get a message that names the cause."""
+
+import random
+import shutil
+
+import numpy as np
+import tensorflow as tf
+
+import lite
+from harness import ModelTest, floats
+from saving import save, save_v1, trace, v1
+
+INDEX, DATA = "variables/variables.index", "variables/variables.data-00000-of-00001"
+
+
+def flip(content, position):
+    return content[:position] + bytes([content[position] ^ 0x40]) + content[position + 1 :]
+
+
+class SavedModelTest(ModelTest):
+    def save_dense(self):
+        weights = tf.Variable(floats(4, 3))
+        return save(self.new_path(), trace(lambda x: x @ weights, [floats(2, 4)]), [weights])
+
+    def changed(self, folder, file, change):
+        """A copy of the model. The file is deleted if there is no `change`."""
+        copy = shutil.copytree(folder, self.new_path())
+        (copy / file).unlink()
+        if change:
+            (copy / file).write_bytes(change((folder / file).read_bytes()))
+        return copy
+
+    def test_damage(self):
+        folder = self.save_dense()
+        other = save(self.new_path(), trace(lambda x: -x, [floats(1)]))
+        for file, change, message in [
+            ("saved_model.pb", lambda c: c[:-99], "the file is truncated or damaged"),
+            (INDEX, None, f"cannot read {INDEX}"),
+            (INDEX, lambda c: c[:-9], f"{INDEX} is truncated or corrupt"),
+            (INDEX, lambda c: flip(c, 20), "checksum mismatch"),
+            (INDEX, lambda _: (other / INDEX).read_bytes(), "belong to another model?"),
+            (DATA, None, f"cannot read {DATA}"),
+            (DATA, lambda c: c[:9], f"{DATA} is truncated"),
+            (DATA, lambda c: flip(c, 9), f"{DATA} is corrupt: the checksum of 'weights/0/"),
+        ]:
+            with self.subTest(message):
+                self.assert_refused(self.changed(folder, file, change), message)
+
+    def test_variables_without_a_plain_saved_value(self):
+        with tf.Graph().as_default(), v1.Session() as session:
+            x = v1.placeholder(tf.float32, [4])
+            saved = v1.get_variable("saved", [4])
+            local = v1.get_variable("local", [4], collections=[v1.GraphKeys.LOCAL_VARIABLES])
+            parts = v1.get_variable("parts", [4], partitioner=v1.fixed_size_partitioner(2))
+            session.run(v1.global_variables_initializer())
+            for variable, settings, message in [
+                (local, {}, "node 'local': this variable has no saved value"),
+                (parts, {}, "node 'parts/part_0': this variable has no saved value"),
+                (saved, {"main_op": saved.initializer}, "node 'saved': this variable has no"),
+                (saved, {"tags": ["train"]}, "no graph has the tag 'serve', only 'train'"),
+            ]:
+                y = x * variable
+                folder = save_v1(self.new_path(), session, {"x": x}, {"y": y}, **settings)
+                self.assert_refused(folder, message)
+
+    def test_sliced_checkpoint(self):
+        weights, root, folder = tf.Variable(floats(64)), tf.Module(), self.new_path()
+        root.weights = weights
+        policy = tf.train.experimental.MaxShardSizePolicy(100)
+        options = tf.saved_model.SaveOptions(experimental_sharding_callback=policy)
+        tf.saved_model.save(root, str(folder), trace(lambda x: x * weights, [floats(64)]), options)
+        self.assert_refused(folder, "is saved in slices, which is not supported")
+
+    def test_write_that_no_output_uses(self):
+        calls = tf.Variable(0)
+
+        def function(x):
+            calls.assign_add(1)
+            return -x
+
+        folder = save(self.new_path(), trace(function, [floats(2)]), [calls])
+        self.assert_refused(
+            folder, "node 'AssignAddVariableOp': the op 'AssignAddVariableOp' writes"
+        )
+
+    def test_random_damage_never_crashes(self):
+        folder, generator = self.save_dense(), random.Random(1)
+
+        def damage(content):
+            return flip(content, generator.randrange(len(content)))
+
+        content = lite.convert(folder)
+        for _ in range(20):
+            copies = [self.changed(folder, file, damage) for file in ["saved_model.pb", INDEX]]
+            for path in [*copies, self.write(damage(content))]:
+                self.assertIn(self.run_aotc(path, [])[1].returncode, [0, 1], path)
+
+
+class LiteTest(ModelTest):
+    def test_refusals(self):
+        x, options = floats(2, 3), lite.options
+        scaled = options("QuantizationParameters", scale=[0.5], zeroPoint=[0])
+        codes = {"builtinCode": 32, "deprecatedBuiltinCode": 32}
+        for part, fields, message in [
+            ("model", {"version": 4}, "version 4 of the .tflite format is not supported"),
+            ("model", {"subgraphs": []}, "this .tflite is truncated or damaged"),
+            ("code", {"builtinCode": 16}, "node 't2': the op 'LSTM' is not supported"),
+            ("code", {"builtinCode": 999}, "the op with the code 999 is not supported"),
+            ("code", {**codes, "customCode": "Mine"}, "the custom op 'Mine' is not supported"),
+            ("op", {"inputs": [0, 7]}, "this .tflite is truncated or damaged"),
+            ("op", {"inputs": [0, -1]}, "the op 'ADD' has the wrong number of inputs"),
+            ("op", {"outputs": []}, "an op 'ADD' has no output"),
+            ("op", {"builtinOptionsType": 21}, "its options are those of another op"),
+            ("options", {"fusedActivationFunction": 5}, "its fused activation is not supported"),
+            (
+                "constant",
+                {"type": 9, "quantization": scaled},
+                "quantized tensors are not supported",
+            ),
+            ("constant", {"type": 8}, "elements of type complex64 are not supported"),
+            ("constant", {"isVariable": True}, "variable and sparse tensors are not supported"),
+            ("constant", {"buffer": 0}, "the tensor 't1' has no value"),
+            ("constant", {"shape": [2, 4]}, "the shape [2, 4] has 24 bytes instead of 32"),
+            ("input", {"shapeSignature": [-1, -1]}, "add --input t0=1,N with a size for each N"),
+        ]:
+            model, _ = lite.single_op("ADD", [x, x], x, options("AddOptions"))
+            subgraph = model.subgraphs[0]
+            parts = {
+                "model": model,
+                "code": model.operatorCodes[0],
+                "op": subgraph.operators[0],
+                "options": subgraph.operators[0].builtinOptions,
+                "input": subgraph.tensors[0],
+                "constant": subgraph.tensors[1],
+            }
+            vars(parts[part]).update(fields)
+            with self.subTest(message):
+                self.assert_refused(self.write(lite.pack(model)), message)
+
+    def test_unsupported_options(self):
+        x, one = floats(4, 4), np.array([1], np.int32)
+        shuffled = lite.options("FullyConnectedOptions", weightsFormat=1)
+        model, _ = lite.single_op("FULLY_CONNECTED", [x, x], x, shuffled)
+        self.assert_refused(self.write(lite.pack(model)), "its weights are not a plain matrix")
+        offset = lite.options("StridedSliceOptions", offset=True)
+        model, _ = lite.single_op("STRIDED_SLICE", [x, one, one, one], x, offset)
+        self.assert_refused(self.write(lite.pack(model)), "an end that is an offset")
+
+    def test_cut_short(self):
+        content = lite.pack(lite.single_op("ADD", [floats(9), floats(9)], floats(9))[0])
+        self.assert_refused(self.write(content[:-30]), "this .tflite is truncated or damaged")

@@ -1,0 +1,145 @@
+"""Every supported op gives the answers of TensorFlow, or of TensorFlow Lite."""
+
+import numpy as np
+import tensorflow as tf
+
+import lite
+from harness import ModelTest, documented_ops, floats, integers
+from op_cases import CASES
+from saving import by_key, keyed, save, trace
+
+
+def ints(*values):
+    return np.array(values, np.int32)
+
+
+def hand_made_models():
+    """Ops that the converter folds or rewrites when shapes are static, and forms that it avoids."""
+    x, row, op, options = floats(2, 1, 6), floats(6), lite.single_op, lite.options
+    yield op("BROADCAST_TO", [x, ints(2, 3, 6)], floats(2, 3, 6), version=2)
+    yield op("DIV", [x, row], x, options("DivOptions", fusedActivationFunction=2))
+    yield op("EMBEDDING_LOOKUP", [ints(1, 0, 1), floats(2, 6)], floats(3, 6))
+    yield op("EXPAND_DIMS", [x, ints(-1)], floats(2, 1, 6, 1))
+    yield op("GELU", [x], x)
+    yield op("GELU", [x], x, options("GeluOptions", approximate=True))
+    yield op("HARD_SWISH", [x * 3], x)
+    yield op("L2_NORMALIZATION", [x], x, options("L2NormOptions"))
+    yield op("PRELU", [x, row], x)
+    yield op("RANK", [x], np.array(0, np.int32))
+    yield op("RELU_0_TO_1", [x], x)
+    yield op("RELU_N1_TO_1", [x], x)
+    yield op("RESHAPE", [x], floats(3, 4), options("ReshapeOptions", newShape=[3, -1]))
+    yield op("SELECT", [np.array([True, False]), x, -x], x)
+    yield op("SHAPE", [x], ints(0, 0, 0), options("ShapeOptions", outType=2))
+    yield op("SOFTMAX", [x], x, options("SoftmaxOptions", beta=0.25))
+    yield op("SQUEEZE", [x], floats(2, 6), options("SqueezeOptions", squeezeDims=[-2]))
+    yield op("ZEROS_LIKE", [x], x)
+    dense = options("FullyConnectedOptions", keepNumDims=True)
+    yield op("FULLY_CONNECTED", [row, floats(4, 6)], floats(4), dense)
+
+
+class OpTest(ModelTest):
+    def check_lite(self, content, inputs):
+        self.assert_answers(self.compile(self.write(content)), *lite.run(content, inputs))
+        return lite.ops_in(content)
+
+    def check_shape_arithmetic(self):
+        """With an unknown batch size the converter has to keep the ops that work on shapes."""
+
+        @tf.function(input_signature=[tf.TensorSpec([None, 3], name="x")])
+        def function(x):
+            shape = tf.broadcast_dynamic_shape(tf.shape(x), [2, 1, 1])
+            ramp = tf.cast(tf.range(shape[1] + 2), tf.float32)
+            return tf.fill(shape, x[0, 1]) + ramp
+
+        content = lite.convert(save(self.new_path(), function))
+        return self.check_lite(content, {"x": floats(1, 3)})
+
+    def check_half_weights(self):
+        x = floats(2, 40)
+        folder = save(self.new_path(), trace(lambda x: x @ floats(40, 30), [x]))
+        halves = tf.lite.TargetSpec(supported_types=[tf.float16])
+        content = lite.convert(folder, optimizations=[tf.lite.Optimize.DEFAULT], target_spec=halves)
+        return self.check_lite(content, {"x0": x})
+
+    def check_variables(self):
+        table, indices = tf.Variable(floats(5, 3)), integers(4, low=0, high=5)
+        function = trace(lambda i: {"y": tf.gather(table, i) + table[0]}, [indices])
+        compiled = self.compile(save(self.new_path(), function, [table]))
+        self.assert_answers(compiled, [indices], function(tf.constant(indices)))
+        return {op.type for op in function.graph.get_operations()}
+
+    def test_every_op(self):
+        used, used_in_lite = self.check_variables(), set()
+        for case in CASES:
+            function = trace(case.function, case.inputs)
+            used |= {op.type for op in function.graph.get_operations()}
+            folder = save(self.new_path(case.function.__name__), function)
+            with self.subTest(case.function.__name__):
+                expected = by_key(function(*map(tf.constant, case.inputs)))
+                self.assert_answers(self.compile(folder), case.inputs, expected)
+            if case.lite:
+                with self.subTest(case.function.__name__, format="tflite"):
+                    used_in_lite |= self.check_lite(lite.convert(folder), keyed(case.inputs))
+        used_in_lite |= self.check_shape_arithmetic() | self.check_half_weights()
+        for model, first_input in hand_made_models():
+            content = lite.pack(model)
+            with self.subTest(lite.ops_in(content)):
+                used_in_lite |= self.check_lite(content, {"t0": first_input})
+
+        self.assertEqual(documented_ops("TensorFlow") - used, set())
+        self.assertEqual(documented_ops("TensorFlow Lite") - used_in_lite, set())
+
+    def test_channels_first(self):
+        """TensorFlow's CPU kernels lack this layout, so the answers come from the other."""
+        x = floats(2, 8, 7, 6)
+
+        def layers(x, layout):
+            def spatial(height, width):
+                return [1, 1, height, width] if layout == "NCHW" else [1, height, width, 1]
+
+            x = tf.nn.conv2d(x, floats(3, 2, 8, 4), spatial(2, 1), "SAME", layout)
+            x = tf.nn.depthwise_conv2d(x, floats(2, 2, 4, 2), [1] * 4, "SAME", layout)
+            x = tf.nn.avg_pool2d(x, spatial(3, 2), 1, "SAME", layout)
+            x = tf.nn.max_pool2d(
+                tf.nn.depth_to_space(x, 2, data_format=layout), 2, 2, "SAME", layout
+            )
+            shape = [2, 3, 8, 6] if layout == "NCHW" else [2, 8, 6, 3]
+            return tf.nn.conv2d_transpose(
+                x, floats(3, 3, 3, 2), shape, spatial(2, 1), "SAME", layout
+            )
+
+        expected = tf.transpose(layers(tf.transpose(x, [0, 2, 3, 1]), "NHWC"), [0, 3, 1, 2])
+        folder = save(self.new_path(), trace(lambda x: layers(x, "NCHW"), [x]))
+        self.assert_answers(self.compile(folder), [x], {"y": expected})
+
+    def test_dilated_transposed_convolution(self):
+        """A dilated filter equals one with zeros between its taps."""
+        x, weights, spaced = floats(1, 4, 4, 2), floats(2, 3, 3, 2), np.zeros((3, 5, 3, 2), "f")
+        spaced[::2, ::2] = weights
+        layer = {"input_sizes": [1, 8, 4, 3], "strides": [1, 2, 1, 1], "padding": "SAME"}
+        transposed = tf.raw_ops.Conv2DBackpropInput
+        function = trace(
+            lambda x: transposed(filter=weights, out_backprop=x, dilations=[1, 2, 2, 1], **layer),
+            [x],
+        )
+        expected = transposed(filter=spaced, out_backprop=x, **layer)
+        self.assert_answers(self.compile(save(self.new_path(), function)), [x], {"y": expected})
+
+    def test_failures_at_run_time(self):
+        def function(i):
+            # Nothing uses the assertion, but a function runs it all the same.
+            tf.raw_ops.Assert(condition=i != 2, data=[i])
+            return tf.gather(ints(5, 6, 7, 8), i) // i
+
+        compiled = self.compile(save(self.new_path(), trace(function, [np.int32(0)])))
+        errors = {0: "DIVISION_BY_ZERO", 2: "ASSERTION_FAILED", 4: "INDEX_OUT_OF_RANGE"}
+        for index, error in {**errors, -1: "INDEX_OUT_OF_RANGE"}.items():
+            status = compiled.call("run", [np.int32(index)], [ints(0)])
+            self.assertEqual(status, compiled.macro(f"ERROR_{error}"))
+            self.assert_answers(compiled, [np.int32(3)], {"y": np.int32(2)})
+
+    def test_least_integer_by_minus_one_wraps(self):
+        inputs = [ints(-(2**31), 6), ints(-1, -1)]
+        compiled = self.compile(save(self.new_path(), trace(lambda x, y: x // y, inputs)))
+        self.assert_answers(compiled, inputs, {"y": ints(-(2**31), -6)})
