@@ -42,8 +42,11 @@ llvm::Expected<CompiledModel> driver::compile(OwningOpRef<ModuleOp> module,
       })))
     return diagnostics.takeError();
 
-  auto integer = [&](StringRef name) { return (*module)->getAttrOfType<IntegerAttr>(name).getInt(); };
-  emit::Arena arena{integer(schedule::arenaSizeAttribute), integer(schedule::arenaAlignmentAttribute)};
+  auto integer = [&](StringRef name) {
+    return (*module)->getAttrOfType<IntegerAttr>(name).getInt();
+  };
+  emit::Arena arena{integer(schedule::arenaSizeAttribute),
+                    integer(schedule::arenaAlignmentAttribute)};
   std::unique_ptr<raw_ostream> listing = dump.open("llvm.ll");
   auto object = emit::writeObject(std::move(module), interface, target, listing.get());
   if (!object)

@@ -16,14 +16,16 @@ std::unique_ptr<raw_ostream> IrDump::open(const Twine &name) {
   auto file = std::make_unique<llvm::raw_fd_ostream>(path, error);
   if (!error)
     return file;
-  llvm::WithColor::warning(llvm::errs(), "aotc") << "cannot write " << path << ": " << error.message() << "\n";
+  llvm::WithColor::warning(llvm::errs(), "aotc")
+      << "cannot write " << path << ": " << error.message() << "\n";
   return nullptr;
 }
 
 void IrDump::write(StringRef name, Operation *op) {
   constexpr int64_t mostBytesOfABlob = 256;
   if (std::unique_ptr<raw_ostream> file = open(name + ".mlir"))
-    op->print(*file, OpPrintingFlags().elideLargeResourceString(mostBytesOfABlob).enableDebugInfo());
+    op->print(*file,
+              OpPrintingFlags().elideLargeResourceString(mostBytesOfABlob).enableDebugInfo());
 }
 
 void IrDump::follow(PassManager &manager) {

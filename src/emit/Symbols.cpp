@@ -32,7 +32,8 @@ llvm::Error emit::checkUndefinedSymbols(llvm::ArrayRef<char> object) {
     llvm::StringRef name = llvm::cantFail(symbol.getName());
     bool isUndefined = llvm::cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined;
     if (isUndefined && !name.empty() && !isAlwaysLinked(name))
-      return refuse("the code for this target would need '{0}', which a C toolchain may lack", name);
+      return refuse("the code for this target would need '{0}', which a C toolchain may lack",
+                    name);
   }
   return llvm::Error::success();
 }

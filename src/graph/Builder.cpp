@@ -84,7 +84,7 @@ template <typename Op, typename... Attributes>
 Value graph::Builder::build(ValueRange operands, ShapeRef shape, const Attributes &...attributes) {
   if (anyNull(operands) || !checkSize(shape))
     return nullptr;
-  if (!std::is_same_v<Op, GatherOp> && !haveOneElementType(operands))
+  if (!llvm::is_one_of<Op, GatherOp, ScatterOp>::value && !haveOneElementType(operands))
     return nullptr;
   OpBuilder detached(getContext());
   Type type = RankedTensorType::get(shape, elementTypeOf(operands.front()));
@@ -299,10 +299,23 @@ Value graph::Builder::concat(ValueRange inputs, int64_t dimension) {
   return build<ConcatOp>(inputs, {}, inputs, dimension);
 }
 
+Value graph::Builder::asIndices(Value indices) {
+  return indices && elementTypeOf(indices).isSignlessInteger(32) ? indices
+                                                                 : convert(indices, getI64Type());
+}
+
 Value graph::Builder::gather(Value input, Value indices, int64_t dimension) {
-  if (indices && !elementTypeOf(indices).isSignlessInteger(32))
-    indices = convert(indices, getI64Type());
+  indices = asIndices(indices);
   return build<GatherOp>({input, indices}, {}, input, indices, dimension);
+}
+
+Value graph::Builder::scatter(Value input, Value indices, Value updates,
+                              std::optional<Combiner> combiner) {
+  if (!input || !updates || !haveOneElementType({input, updates}))
+    return nullptr;
+  indices = asIndices(indices);
+  return build<ScatterOp>({input, indices}, {}, input, indices, updates,
+                          combiner ? CombinerAttr::get(getContext(), *combiner) : nullptr);
 }
 
 LogicalResult graph::Builder::check(Value condition, Status status) {

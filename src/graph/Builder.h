@@ -73,6 +73,21 @@ public:
   Value concat(mlir::ValueRange inputs, int64_t dimension);
   Value gather(Value input, Value indices, int64_t dimension);
 
+  /// `indices` has one dimension. With no `combiner`, the updates replace.
+  Value scatter(Value input, Value indices, Value updates, std::optional<Combiner> combiner = {});
+
+  /// The callbacks below build with this builder, which is then inside their region. They return
+  /// failure, or a null value, after reporting an error.
+  using Results = llvm::FailureOr<llvm::SmallVector<Value>>;
+  Results whileLoop(mlir::ValueRange inits, llvm::function_ref<Value(mlir::ValueRange)> condition,
+                    llvm::function_ref<Results(mlir::ValueRange)> body);
+  /// Calls `body` with a scalar i32 that counts from 0 up to `count`.
+  Results forLoop(int64_t count, mlir::ValueRange inits,
+                  llvm::function_ref<Results(Value counter, mlir::ValueRange)> body);
+  /// Runs the `index`th of `count` branches, or the last if there is no such; a false boolean is 0.
+  /// A constant index builds only its branch, in place.
+  Results branch(Value index, int64_t count, llvm::function_ref<Results(int64_t)> body);
+
   /// Makes the call fail with `status` unless every element of `condition` holds.
   mlir::LogicalResult check(Value condition, Status status);
 
@@ -81,6 +96,9 @@ private:
   Value build(mlir::ValueRange operands, ShapeRef shape, const Attributes &...attributes);
   Value finish(mlir::Operation *op);
   Value raiseRank(Value input, int64_t rank);
+  Value asIndices(Value indices);
+  mlir::LogicalResult fill(mlir::Region &region, mlir::TypeRange arguments,
+                           llvm::function_ref<Results(mlir::ValueRange)> body);
   bool checkSize(ShapeRef shape);
   bool haveOneElementType(mlir::ValueRange values);
 };

@@ -1,5 +1,5 @@
 aotc_library(aotcGraph
-  SOURCES Builder.cpp Interpreter.cpp Ops.cpp Scalar.cpp ShapeInference.cpp Tensor.cpp
+  SOURCES Builder.cpp ControlFlow.cpp Interpreter.cpp Ops.cpp Scalar.cpp ShapeInference.cpp Tensor.cpp
           Utilities.cpp
   LINK aotcSupport)
 aotc_tablegen(aotcGraph Ops.td

@@ -222,27 +222,97 @@ static Tensor evaluateOp(GatherOp op, ArrayRef<Tensor> operands) {
   });
 }
 
+static Tensor evaluateOp(ScatterOp op, ArrayRef<Tensor> operands) {
+  const Tensor &input = operands[0], &indices = operands[1], &updates = operands[2];
+  Tensor result(input.shape(), input.elementType(), input.bytes());
+  forEachIndex(updates.shape(), [&](ShapeRef source) {
+    Shape index(source);
+    index[0] = indices.get(source[0]).integer;
+    if (!contains(result.shape(), index))
+      return;
+    Scalar value = at(updates, source);
+    if (op.getCombiner())
+      value = combine(*op.getCombiner(), result.elementType(), at(result, index), value);
+    result.set(positionIn(result.shape(), index), value);
+  });
+  return result;
+}
+
 Tensor graph::evaluate(ShapedOp op, ArrayRef<Tensor> operands) {
   return TypeSwitch<Operation *, Tensor>(op)
       .Case<MapOp, MatMulOp, ConvOp, PoolOp, ReduceOp, ReshapeOp, BroadcastOp, TransposeOp, SliceOp,
-            FramesOp, PadOp, ConcatOp, GatherOp>([&](auto known) { return evaluateOp(known, operands); })
+            FramesOp, PadOp, ConcatOp, GatherOp, ScatterOp>(
+          [&](auto known) { return evaluateOp(known, operands); })
       .DefaultUnreachable("the interpreter lacks an op");
 }
 
-Outcome graph::interpret(func::FuncOp function, ArrayRef<Tensor> arguments) {
+namespace {
+
+/// One call of an entry point.
+struct Execution {
+  Outcome run(Region &region, ArrayRef<Tensor> arguments);
+  Outcome run(Operation *op, SmallVector<Tensor> operands);
+
+  Variables &variables;
   DenseMap<Value, Tensor> values;
-  for (auto [parameter, argument] : llvm::zip_equal(function.getArguments(), arguments))
-    values.try_emplace(parameter, argument);
-  auto operandsOf = [&](Operation *op) {
+};
+
+} // namespace
+
+Outcome Execution::run(Region &region, ArrayRef<Tensor> arguments) {
+  auto define = [&](ValueRange names, ArrayRef<Tensor> tensors) {
+    for (auto [name, tensor] : llvm::zip_equal(names, tensors))
+      values.insert_or_assign(name, Tensor(tensor));
+  };
+  auto operandsOf = [&](Operation *op) -> SmallVector<Tensor> {
     return llvm::map_to_vector(op->getOperands(), [&](Value value) { return values.at(value); });
   };
-  for (Operation &op : function.front().without_terminator()) {
-    if (auto constant = dyn_cast<ConstantOp>(op))
-      values.try_emplace(constant, constant.getValue());
-    else if (auto shaped = dyn_cast<ShapedOp>(op))
-      values.try_emplace(op.getResult(0), evaluate(shaped, operandsOf(&op)));
-    else if (auto check = cast<CheckOp>(op); !values.at(check.getCondition()).get(0).integer)
-      return {.failure = check.getStatus()};
+  define(region.getArguments(), arguments);
+  for (Operation &op : region.front().without_terminator()) {
+    Outcome outcome = run(&op, operandsOf(&op));
+    if (outcome.failure)
+      return outcome;
+    define(op.getResults(), outcome.results);
   }
-  return {.results = operandsOf(function.front().getTerminator())};
+  return {operandsOf(region.front().getTerminator())};
+}
+
+Outcome Execution::run(Operation *op, SmallVector<Tensor> operands) {
+  return TypeSwitch<Operation *, Outcome>(op)
+      .Case([&](ConstantOp constant) { return Outcome{{Tensor(constant.getValue())}}; })
+      .Case([&](ShapedOp shaped) { return Outcome{{evaluate(shaped, operands)}}; })
+      .Case([&](CheckOp check) {
+        return operands[0].get(0).integer ? Outcome() : Outcome{.failure = check.getStatus()};
+      })
+      .Case([&](ReadOp read) {
+        auto variable =
+            SymbolTable::lookupNearestSymbolFrom<VariableOp>(read, read.getVariableAttr());
+        return Outcome{
+            {variables.try_emplace(read.getVariable(), variable.getInitial()).first->second}};
+      })
+      .Case([&](WriteOp write) {
+        variables.insert_or_assign(write.getVariable(), operands[0]);
+        return Outcome();
+      })
+      .Case([&](CaseOp choice) {
+        uint64_t index = operands[0].get(0).integer, last = choice.getNumRegions() - 1;
+        return run(choice.getBranches()[std::min(index, last)], {});
+      })
+      .Case([&](WhileOp loop) {
+        Outcome carried{operands};
+        while (!carried.failure) {
+          Outcome condition = run(loop.getCondition(), carried.results);
+          if (condition.failure)
+            return condition;
+          if (!condition.results[0].get(0).integer)
+            break;
+          carried = run(loop.getBody(), carried.results);
+        }
+        return carried;
+      })
+      .DefaultUnreachable("the interpreter lacks an op");
+}
+
+Outcome graph::interpret(func::FuncOp function, ArrayRef<Tensor> arguments, Variables &variables) {
+  return Execution{variables, DenseMap<Value, Tensor>()}.run(function.getBody(), arguments);
 }

@@ -8,6 +8,7 @@
 #include "graph/Tensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace aotc::graph {
 
@@ -21,7 +22,11 @@ struct Outcome {
   std::optional<Status> failure;
 };
 
-Outcome interpret(mlir::func::FuncOp function, llvm::ArrayRef<Tensor> arguments);
+/// The state between calls. A variable that is not in it has its initial value.
+using Variables = llvm::StringMap<Tensor>;
+
+Outcome interpret(mlir::func::FuncOp function, llvm::ArrayRef<Tensor> arguments,
+                  Variables &variables);
 
 /// The element that leaves others of `type` unchanged when combined with them.
 Scalar identityOf(Combiner combiner, mlir::Type type);

@@ -43,14 +43,56 @@ LogicalResult graph::verifyShape(Operation *op) {
   return success();
 }
 
+static bool yields(Region &region, TypeRange types) {
+  auto yield = dyn_cast<YieldOp>(region.front().back());
+  return yield && yield.getOperandTypes() == types;
+}
+
+LogicalResult WhileOp::verifyRegions() {
+  for (Region *region : getRegions())
+    if (region->getArgumentTypes() != getResultTypes())
+      return emitOpError("must pass the carried values to both regions");
+  if (!yields(getCondition(), RankedTensorType::get({}, IntegerType::get(getContext(), 1))))
+    return emitError("the condition of a loop must be a scalar boolean");
+  if (!yields(getBody(), getResultTypes()))
+    return emitError("a loop's values must keep their types and shapes from pass to pass");
+  return success();
+}
+
+LogicalResult CaseOp::verifyRegions() {
+  if (getBranches().empty())
+    return emitOpError("must have a branch");
+  for (Region &branch : getBranches())
+    if (!yields(branch, getResultTypes()))
+      return emitError("all branches must give the same types and shapes");
+  return success();
+}
+
+static LogicalResult verifyAccess(Operation *op, SymbolTableCollection &symbols,
+                                  FlatSymbolRefAttr name, Type type) {
+  auto variable = symbols.lookupNearestSymbolFrom<VariableOp>(op, name);
+  if (!variable)
+    return op->emitOpError("must name a variable");
+  if (variable.getInitial().getType() != type)
+    return op->emitError("the variable '") << name.getValue() << "' must keep its type and shape";
+  return success();
+}
+
+LogicalResult ReadOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyAccess(*this, symbols, getVariableAttr(), getType());
+}
+
+LogicalResult WriteOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyAccess(*this, symbols, getVariableAttr(), getValue().getType());
+}
+
 LogicalResult MapOp::verifyRegions() {
   Block &body = getBody().front();
   auto scalarTypes =
       llvm::map_range(getInputs(), [](Value input) { return scalarTypeFor(elementTypeOf(input)); });
   if (!llvm::equal(scalarTypes, body.getArgumentTypes()))
     return emitOpError("must have one scalar argument for each input");
-  auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield || yield.getValue().getType() != scalarTypeFor(elementTypeOf(getResult())))
+  if (!yields(getBody(), scalarTypeFor(elementTypeOf(getResult()))))
     return emitOpError("must yield an element of its result");
   for (Operation &op : body.without_terminator())
     if (!ScalarFunction::canEvaluate(&op))

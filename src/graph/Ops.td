@@ -7,6 +7,7 @@
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "graph/Enums.td"
 
@@ -66,9 +67,9 @@ def MapOp : Graph_ShapedOp<"map", [IsolatedFromAbove]> {
 }
 
 def YieldOp : Graph_Op<"yield", [Pure, Terminator]> {
-  let summary = "The result of a scalar function";
-  let arguments = (ins AnyType:$value);
-  let assemblyFormat = "$value attr-dict `:` type($value)";
+  let summary = "The results of a region";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
 def MatMulOp : Graph_UniformOp<"matmul"> {
@@ -154,9 +155,56 @@ def GatherOp : Graph_ShapedOp<"gather", [AllElementTypesMatch<["input", "result"
                        I64Attr:$dimension);
 }
 
+def ScatterOp : Graph_ShapedOp<"scatter", [AllElementTypesMatch<["input", "updates", "result"]>]> {
+  let summary = "The input, with input[indices[i], b...] replaced by or combined with updates[i, b...]";
+  let description = "The updates apply in order. One whose index is out of range is dropped.";
+  let arguments = (ins Graph_Tensor:$input, StaticShapeTensorOf<[I32, I64]>:$indices,
+                       Graph_Tensor:$updates, OptionalAttr<Combiner>:$combiner);
+  let assemblyFormat = "($combiner^)? operands attr-dict `:` functional-type(operands, results)";
+}
+
 //===----------------------------------------------------------------------===//
-// Failure at run time
+// Control flow and state. Ops with effects happen in the order of their block.
 //===----------------------------------------------------------------------===//
+
+def WhileOp : Graph_Op<"while", [RecursiveMemoryEffects, AllTypesMatch<["inits", "results"]>]> {
+  let summary = "Replaces the carried values by what `body` yields, while `condition` yields true";
+  let description = "Both regions take the carried values, and may use those defined outside.";
+  let arguments = (ins Variadic<Graph_Tensor>:$inits);
+  let results = (outs Variadic<Graph_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$condition, SizedRegion<1>:$body);
+  let assemblyFormat = "($inits^ `:` type($inits))? attr-dict-with-keyword $condition `do` $body";
+  let hasRegionVerifier = 1;
+}
+
+def CaseOp : Graph_Op<"case", [RecursiveMemoryEffects, NoRegionArguments]> {
+  let summary = "Runs the `index`th branch, or the last if there is no such";
+  let arguments = (ins 0DTensorOf<[I32]>:$index);
+  let results = (outs Variadic<Graph_Tensor>:$results);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$branches);
+  let assemblyFormat = "$index attr-dict `:` functional-type($index, $results) $branches";
+  let hasRegionVerifier = 1;
+}
+
+def VariableOp : Graph_Op<"variable", [Symbol, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "State that all entry points share, and that `init` sets to `initial`";
+  let description = "Its symbol is the name by which a program finds it, and so is the model's own.";
+  let arguments = (ins SymbolNameAttr:$sym_name, ElementsAttr:$initial);
+  let assemblyFormat = "$sym_name `=` $initial attr-dict";
+}
+
+def ReadOp : Graph_Op<"read", [MemoryEffects<[MemRead]>, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "The present value of a variable, which later writes do not change";
+  let arguments = (ins FlatSymbolRefAttr:$variable);
+  let results = (outs Graph_Tensor:$result);
+  let assemblyFormat = "$variable attr-dict `:` type($result)";
+}
+
+def WriteOp : Graph_Op<"write", [MemoryEffects<[MemWrite]>, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Gives a variable a new value";
+  let arguments = (ins FlatSymbolRefAttr:$variable, Graph_Tensor:$value);
+  let assemblyFormat = "$variable `,` $value attr-dict `:` type($value)";
+}
 
 def CheckOp : Graph_Op<"check"> {
   let summary = "Ends the call with `status` unless the scalar `condition` holds";

@@ -199,3 +199,14 @@ FailureOr<Shape> GatherOp::inferShape() {
   llvm::append_range(shape, input.drop_front(getDimension() + 1));
   return shape;
 }
+
+FailureOr<Shape> ScatterOp::inferShape() {
+  ShapeRef input = shapeOf(getInput()), indices = shapeOf(getIndices());
+  ShapeRef updates = shapeOf(getUpdates());
+  if (input.empty() || updates.empty() || indices != updates.take_front() ||
+      input.drop_front() != updates.drop_front())
+    return refuseShape(*this) << "updates of the shape " << describe(getUpdates())
+                              << " at indices of the shape " << describe(getIndices())
+                              << " do not fit the shape " << describe(getInput());
+  return Shape(input);
+}

@@ -1,11 +1,10 @@
 // Matmul and convolution: each step adds the product of one input for each pixel and one row of the
 // filter to the tile's sums.
 
+#include "graph/Tensor.h"
 #include "kernels/Taps.h"
 #include "schedule/CostModel.h"
 #include "targets/IsaDialect.h"
-
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -33,6 +32,7 @@ private:
   Values addSegment(const Cursor &input, const Cursor &filter, const Segment &segment,
                     ValueRange sums);
   Values addDepth(const Place &place, int64_t depth, ValueRange sums);
+  void prefetchAhead(const Cursor &filter);
   Values addSteps(const Place &place, int64_t steps, Values sums);
   void addByBroadcast(const Place &place, int64_t step, MutableArrayRef<Value> sums);
   void addByLane(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
@@ -75,12 +75,13 @@ Contraction::Contraction(Kernel &kernel, const Tile &tile)
 }
 
 Values Contraction::compute() {
-  return end(taps.forEachRow(begin(), [&](const Cursor &input, const Cursor &filter, ValueRange in) {
-    Values sums = in;
-    for (const Segment &segment : taps.segments())
-      sums = addSegment(input, filter, segment, sums);
-    return sums;
-  }));
+  return end(
+      taps.forEachRow(begin(), [&](const Cursor &input, const Cursor &filter, ValueRange in) {
+        Values sums = in;
+        for (const Segment &segment : taps.segments())
+          sums = addSegment(input, filter, segment, sums);
+        return sums;
+      }));
 }
 
 Values Contraction::begin() {
@@ -130,6 +131,23 @@ Values Contraction::addSegment(const Cursor &input, const Cursor &filter, const 
                      });
 }
 
+/// The first tile to use a block of weights would wait for memory, while the others leave it idle.
+/// So each tile fetches its share of the next block.
+void Contraction::prefetchAhead(const Cursor &filter) {
+  schedule::TileAttr shape = kernel.layer.getTileAttr();
+  int64_t line = kernel.target.tuning().cacheLineBytes / graph::byteWidth(element);
+  int64_t lines = llvm::divideCeil(unroll * taps.rowStride, line);
+  int64_t tiles = schedule::gridOf(kernel.layer)[schedule::Tiles];
+  int64_t each = llvm::divideCeil(lines, tiles);
+  Value share =
+      kernel.createOrFold<arith::RemUIOp>(tile.number, kernel.index(llvm::divideCeil(lines, each)));
+  int64_t blockSize = std::min(shape.getBlock() * shape.getChannels(), kernel.layer.getChannels()) *
+                      kernel.layer.getDepth();
+  Cursor ahead = kernel.advance(kernel.advance(filter, share, each * line), blockSize);
+  for (int64_t index = 0; index < each; ++index)
+    kernel.prefetch(kernel.advance(ahead, index * line));
+}
+
 Values Contraction::addDepth(const Place &place, int64_t depth, ValueRange sums) {
   auto after = [&](Value passes) {
     return Place{kernel.advance(place.input, passes, unroll * depthStride),
@@ -137,7 +155,10 @@ Values Contraction::addDepth(const Place &place, int64_t depth, ValueRange sums)
   };
   int64_t passes = depth / unroll;
   Values looped = kernel.loop(passes, sums, [&](Value pass, ValueRange carried) {
-    return addSteps(after(pass), unroll, carried);
+    Place here = after(pass);
+    if (kernel.layer.getTileAttr().getPrefetch())
+      prefetchAhead(here.filter);
+    return addSteps(here, unroll, carried);
   });
   return addSteps(after(kernel.index(passes)), depth % unroll, looped);
 }
@@ -188,22 +209,6 @@ void Contraction::addByLane(const Place &place, int64_t steps, MutableArrayRef<V
     }
 }
 
-/// Transposes a square of vectors, by interleaving its halves again and again.
-static Values transpose(Emitter &e, Values rows) {
-  int64_t size = rows.size(), half = size / 2;
-  for (int64_t round = 1; round < size; round *= 2) {
-    Values next;
-    for (int64_t row = 0; row < size; ++row) {
-      Shape mask;
-      for (int64_t lane = 0; lane < size; ++lane)
-        mask.push_back(lane % 2 * size + row % 2 * half + lane / 2);
-      next.push_back(vector::ShuffleOp::create(e, rows[row / 2], rows[row / 2 + half], mask));
-    }
-    rows = next;
-  }
-  return rows;
-}
-
 void Contraction::addOuterProducts(const Place &place, int64_t steps, MutableArrayRef<Value> sums) {
   // For each group of pixels and each step: a vector of the pixels' inputs.
   SmallVector<Values> columns;
@@ -213,7 +218,7 @@ void Contraction::addOuterProducts(const Place &place, int64_t steps, MutableArr
       rows.push_back(pixel < tile.pixels && place.pixels[pixel]
                          ? kernel.load(inputOf(place, pixel, 0), 1, steps)
                          : kernel.splat(element, {}));
-    columns.push_back(transpose(kernel, rows));
+    columns.push_back(kernel.transpose(rows));
   }
   for (int64_t step = 0; step < steps; ++step)
     for (int64_t vector = 0; vector < tile.vectors; ++vector) {

@@ -26,8 +26,8 @@ Value kernels::pointerSlot(Emitter &e, Value array, int64_t index) {
 
 LLVM::LLVMFuncOp kernels::generateAttach(Emitter &e, ModuleOp module, StringRef name) {
   Type pointer = e.pointerType();
-  auto function = beginFunction(e, module, name, {pointer, pointer, pointer}, nullptr,
-                                LLVM::Linkage::External);
+  auto function =
+      beginFunction(e, module, name, {pointer, pointer, pointer}, nullptr, LLVM::Linkage::External);
   for (ArenaSlot slot : {Callback, Pool})
     LLVM::StoreOp::create(e, function.getArgument(1 + slot),
                           pointerSlot(e, function.getArgument(0), slot));
@@ -44,13 +44,14 @@ static void callIndirectly(Emitter &e, ValueRange calleeAndArguments) {
 
 LLVM::LLVMFuncOp kernels::generateDispatch(Emitter &e, ModuleOp module) {
   Type pointer = e.pointerType();
-  auto function = beginFunction(e, module, "aotc.dispatch", {pointer, pointer, pointer, e.indexType()},
-                                nullptr, LLVM::Linkage::Internal);
+  auto function =
+      beginFunction(e, module, "aotc.dispatch", {pointer, pointer, pointer, e.indexType()}, nullptr,
+                    LLVM::Linkage::Internal);
   Value arena = function.getArgument(0), task = function.getArgument(1);
   Value context = function.getArgument(2), count = function.getArgument(3);
   Value callback = LLVM::LoadOp::create(e, pointer, pointerSlot(e, arena, Callback));
-  Value hasPool = LLVM::ICmpOp::create(e, LLVM::ICmpPredicate::ne, callback,
-                                       LLVM::ZeroOp::create(e, pointer));
+  Value hasPool =
+      LLVM::ICmpOp::create(e, LLVM::ICmpPredicate::ne, callback, LLVM::ZeroOp::create(e, pointer));
   auto branch = scf::IfOp::create(e, hasPool, /*withElseRegion=*/true);
   LLVM::ReturnOp::create(e, ValueRange());
 

@@ -105,6 +105,22 @@ Value Emitter::blend(Value first, Value second, int64_t count) {
   return vector::ShuffleOp::create(*this, first, second, mask);
 }
 
+/// Interleaves the two halves of the square again and again.
+Values Emitter::transpose(Values rows) {
+  int64_t size = rows.size(), half = size / 2;
+  for (int64_t round = 1; round < size; round *= 2) {
+    Values next;
+    for (int64_t row = 0; row < size; ++row) {
+      Shape mask;
+      for (int64_t lane = 0; lane < size; ++lane)
+        mask.push_back(lane % 2 * size + row % 2 * half + lane / 2);
+      next.push_back(vector::ShuffleOp::create(*this, rows[row / 2], rows[row / 2 + half], mask));
+    }
+    rows = next;
+  }
+  return rows;
+}
+
 Value Emitter::multiplyAdd(Value a, Value b, Value sum) {
   Type element = getElementTypeOrSelf(a);
   if (element.isF32())

@@ -62,6 +62,9 @@ public:
   /// The first `count` lanes of `first`, and the others of `second`.
   Value blend(Value first, Value second, int64_t count);
 
+  /// Of as many vectors as there are lanes.
+  Values transpose(Values rows);
+
   Value loadScalar(const Cursor &cursor);
   /// Fills the first `count` lanes from elements that are `stride` apart, and touches no others.
   Value load(const Cursor &cursor, int64_t stride, int64_t count);

@@ -1,5 +1,5 @@
-// Rewrites the layers' scalar functions into ops that vector units have. Common f32 functions become
-// polynomials; the rare ones stay, and end up as calls to libm.
+// Rewrites the layers' scalar functions into ops that vector units have. Common f32 functions
+// become polynomials; the rare ones stay, and end up as calls to libm.
 
 #include "graph/Utilities.h"
 #include "kernels/Passes.h"
@@ -15,6 +15,16 @@
 
 using namespace mlir;
 using namespace aotc;
+
+/// `coefficients` start with that of the highest power.
+static Value polynomial(ImplicitLocOpBuilder &b, Value x, ArrayRef<double> coefficients) {
+  Value sum;
+  for (double coefficient : coefficients) {
+    Value term = graph::scalarConstant(b, x.getType(), {coefficient});
+    sum = sum ? math::FmaOp::create(b, sum, x, term) : term;
+  }
+  return sum;
+}
 
 /// exp(x) = 2^n exp(r), where x = n ln 2 + r. Upstream's takes twice the instructions, for the sake
 /// of subnormal results, and exp is most of the cost of a sigmoid, a swish and a softmax.
@@ -49,14 +59,27 @@ static Value expandExp(ImplicitLocOpBuilder &b, Value x, bool hasFusedMultiplyAd
     r = fma(n, real(-sign * (std::numbers::ln2 - leading)), r);
 
   // The least relative error, 9.2e-8, for |r| <= ln 2 / 2.
-  constexpr double coefficients[] = {0.00829028365, 0.0418980981, 0.166676376,
-                                     0.499991483,   0.999999707,  1};
-  Value twice;
-  for (auto [index, coefficient] : llvm::enumerate(coefficients)) {
-    Value term = real(2 * coefficient * (index % 2 == 0 ? sign : 1));
-    twice = twice ? fma(twice, r, term) : term;
-  }
-  return arith::MulFOp::create(b, twice, halfScale);
+  SmallVector<double> coefficients = {0.00829028365, 0.0418980981, 0.166676376,
+                                      0.499991483,   0.999999707,  1};
+  for (auto [index, coefficient] : llvm::enumerate(coefficients))
+    coefficient *= 2 * (index % 2 == 0 ? sign : 1);
+  return arith::MulFOp::create(b, polynomial(b, r, coefficients), halfScale);
+}
+
+/// For x >= 0, erfc(x) = exp(-x^2) t p(t), where t = 1 / (1 + 0.4 x). This is the cost of a GELU.
+static Value expandErfc(ImplicitLocOpBuilder &b, Value x, bool hasFusedMultiplyAdd) {
+  auto real = [&](double value) { return graph::scalarConstant(b, b.getF32Type(), {value}); };
+  Value denominator = polynomial(b, math::AbsFOp::create(b, x), {0.4, 1});
+  Value t = arith::DivFOp::create(b, real(1), denominator);
+  // The least relative error, 3.7e-7, up to where the result is subnormal.
+  Value p = polynomial(b, t,
+                       {0.0532330443, -0.300650142, 0.509665108, -0.198463822, 0.306217718,
+                        0.17448233, 0.230083545, 0.225431846});
+  Value exponent = arith::NegFOp::create(b, arith::MulFOp::create(b, x, x));
+  Value decay = expandExp(b, exponent, hasFusedMultiplyAdd);
+  Value tail = arith::MulFOp::create(b, arith::MulFOp::create(b, p, t), decay);
+  Value isNegative = arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, real(0));
+  return arith::SelectOp::create(b, isNegative, arith::SubFOp::create(b, real(2), tail), tail);
 }
 
 /// `x * (1 / y)` is `x / y`, as in a swish.
@@ -85,7 +108,8 @@ static Value guardDivision(ImplicitLocOpBuilder &b, Operation *op) {
   };
   except(0, integer(0));
   if (isa<arith::DivSIOp, arith::RemSIOp>(op))
-    except(-1, isa<arith::DivSIOp>(op) ? arith::SubIOp::create(b, integer(0), dividend) : integer(0));
+    except(-1,
+           isa<arith::DivSIOp>(op) ? arith::SubIOp::create(b, integer(0), dividend) : integer(0));
 
   Operation *guarded = b.clone(*op);
   guarded->setOperand(1, safe);
@@ -101,6 +125,8 @@ static void expand(schedule::LayerOp layer, bool hasFusedMultiplyAdd) {
     Value replacement;
     if (isa<math::ExpOp>(op) && op->getResult(0).getType().isF32())
       replacement = expandExp(b, op->getOperand(0), hasFusedMultiplyAdd);
+    else if (isa<math::ErfcOp>(op) && op->getResult(0).getType().isF32())
+      replacement = expandErfc(b, op->getOperand(0), hasFusedMultiplyAdd);
     else if (isa<arith::MulFOp>(op))
       replacement = mergeReciprocal(b, op);
     else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op))
@@ -118,7 +144,8 @@ std::unique_ptr<Pass> kernels::createExpandMathPass(const targets::Target &targe
     RewritePatternSet patterns(context);
     populateMathAlgebraicSimplificationPatterns(patterns);
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained({"math.erf", "math.erfc", "math.expm1", "math.log", "math.log1p", "math.tanh"}, name);
+      return llvm::is_contained({"math.erf", "math.expm1", "math.log", "math.log1p", "math.tanh"},
+                                name);
     });
     FrozenRewritePatternSet frozen(std::move(patterns));
 

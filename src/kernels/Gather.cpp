@@ -34,8 +34,9 @@ Values kernels::computeGather(Kernel &kernel, const Tile &tile) {
       return kernel.load(choose(kernel, choices, index), tableStride, count);
     Values scalars;
     for (int64_t lane = 0; lane < count; ++lane)
-      scalars.push_back(kernel.loadScalar(choose(kernel, kernel.advance(choices, lane * tableStride),
-                                                 kernel.advance(index, lane * indexStride))));
+      scalars.push_back(
+          kernel.loadScalar(choose(kernel, kernel.advance(choices, lane * tableStride),
+                                   kernel.advance(index, lane * indexStride))));
     return kernel.assemble(table.element, scalars);
   });
 }

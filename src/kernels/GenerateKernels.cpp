@@ -138,9 +138,10 @@ LLVM::GlobalOp Generator::globalFor(schedule::ConstantOp constant) {
   int64_t size = value.getNumElements();
   int64_t alignment = std::min<int64_t>(schedule::bufferAlignment(e.target),
                                         llvm::PowerOf2Ceil(std::max<int64_t>(size, 1)));
-  global = LLVM::GlobalOp::create(
-      e, LLVM::LLVMArrayType::get(e.getI8Type(), size), /*isConstant=*/true, LLVM::Linkage::Internal,
-      "weights." + std::to_string(globals.size() + smallGlobals.size()), value, alignment);
+  global = LLVM::GlobalOp::create(e, LLVM::LLVMArrayType::get(e.getI8Type(), size),
+                                  /*isConstant=*/true, LLVM::Linkage::Internal,
+                                  "weights." + std::to_string(globals.size() + smallGlobals.size()),
+                                  value, alignment);
   return global;
 }
 
@@ -150,7 +151,8 @@ Value Generator::addressOf(Value operand) {
   if (auto argument = dyn_cast<BlockArgument>(view.base))
     cursor.pointer = function.getArgument(1 + argument.getArgNumber());
   else if (auto buffer = view.base.getDefiningOp<schedule::BufferOp>())
-    cursor.pointer = e.advance({function.getArgument(0), e.getI8Type()}, *buffer.getOffset()).pointer;
+    cursor.pointer =
+        e.advance({function.getArgument(0), e.getI8Type()}, *buffer.getOffset()).pointer;
   else
     cursor.pointer =
         LLVM::AddressOfOp::create(e, globalFor(view.base.getDefiningOp<schedule::ConstantOp>()));
@@ -208,8 +210,8 @@ void Generator::generateEntry(func::FuncOp entry) {
 
 void Generator::generateReset(StringRef attachName) {
   LLVM::LLVMFuncOp attach = attachName.empty() ? nullptr : generateAttach(e, module, attachName);
-  auto reset = beginFunction(e, module, resetFunction, e.pointerType(), nullptr,
-                             LLVM::Linkage::Internal);
+  auto reset =
+      beginFunction(e, module, resetFunction, e.pointerType(), nullptr, LLVM::Linkage::Internal);
   if (attach) {
     Value null = LLVM::ZeroOp::create(e, e.pointerType());
     LLVM::CallOp::create(e, attach, ValueRange{reset.getArgument(0), null, null});

@@ -21,6 +21,8 @@ struct Tile {
   int64_t pixels, channels, vectors;
   /// The first pixel of some tile that meets the padding just as this one does.
   int64_t likePixel;
+  /// Which of its row's tiles it is.
+  mlir::Value number;
 
   int64_t size() const { return pixels * vectors; }
 };
@@ -65,6 +67,7 @@ public:
 
 private:
   void generateTile(const Tile &tile);
+  Values loadTransposed(const Cursor &cursor, const Tile &tile);
   Values computeValues(const Tile &tile);
 
   /// The addition in the epilogue that `initialSums` has made, or null.

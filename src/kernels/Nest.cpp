@@ -5,6 +5,8 @@
 //       for each tile of pixels
 //         for each panel in the block
 //           compute the values, apply the epilogue, store
+//
+// Where each row has a filter of its own, the rows go outermost.
 
 #include "kernels/Kernel.h"
 
@@ -24,8 +26,8 @@ static Operation *findEarlyAddition(schedule::LayerOp layer) {
   if (!value.hasOneUse())
     return nullptr;
   Operation *user = *value.user_begin();
-  bool addsAnExtra =
-      isa<arith::AddFOp, arith::AddIOp>(user) && llvm::all_of(user->getOperands(), llvm::IsaPred<BlockArgument>);
+  bool addsAnExtra = isa<arith::AddFOp, arith::AddIOp>(user) &&
+                     llvm::all_of(user->getOperands(), llvm::IsaPred<BlockArgument>);
   return addsAnExtra ? user : nullptr;
 }
 
@@ -67,7 +69,8 @@ Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists) {
     values.map(function.getArguments(), arguments);
   for (Operation &op : function.without_terminator())
     for (IRMapping &values : instances) {
-      auto operands = llvm::map_to_vector(op.getOperands(), [&](Value v) { return values.lookup(v); });
+      auto operands =
+          llvm::map_to_vector(op.getOperands(), [&](Value v) { return values.lookup(v); });
       values.map(op.getResult(0), &op == earlyAddition ? values.lookup(function.getArgument(0))
                                                        : vectorize(&op, operands));
     }
@@ -105,10 +108,24 @@ Values Kernel::computeValues(const Tile &tile) {
   llvm_unreachable("unknown kind of layer");
 }
 
+/// A vector for each pixel, from a vector along the pixels for each channel.
+Values Kernel::loadTransposed(const Cursor &cursor, const Tile &tile) {
+  Values columns(lanes, splat(cursor.element, {}));
+  for (int64_t channel = 0; channel < tile.channels; ++channel)
+    columns[channel] = load(advance(cursor, channel * cursor.strides.back()), 1, tile.pixels);
+  return transpose(columns);
+}
+
 void Kernel::generateTile(const Tile &tile) {
   Values values = computeValues(tile);
   auto sources = llvm::map_to_vector(extras, [&](const Cursor &c) { return atTile(c, tile); });
   Cursor destination = atTile(output, tile);
+
+  SmallVector<Values> transposed(extras.size());
+  if (layer.getTileAttr().getMethod() == schedule::Method::Transposed)
+    for (auto [index, extra] : llvm::enumerate(layer.getExtras()))
+      if (layer.isContiguousAlongPixels(extra))
+        transposed[index] = loadTransposed(sources[index], tile);
 
   // More at once would not find registers.
   constexpr int64_t interleaved = 4;
@@ -118,8 +135,8 @@ void Kernel::generateTile(const Tile &tile) {
       Values &arguments = argumentLists.emplace_back();
       if (!values.empty())
         arguments.push_back(values[value]);
-      for (const Cursor &source : sources)
-        arguments.push_back(loadValue(source, tile, value));
+      for (auto [source, loaded] : llvm::zip(sources, transposed))
+        arguments.push_back(loaded.empty() ? loadValue(source, tile, value) : loaded[value]);
     }
     Values results = apply(layer.getEpilogue().front(), argumentLists);
     for (auto [value, result] : llvm::zip(llvm::seq(first, tile.size()), results))
@@ -129,13 +146,13 @@ void Kernel::generateTile(const Tile &tile) {
 }
 
 /// Calls `body` once for each run, in a loop over those of its tiles that are in `range`, with the
-/// tile's first element.
+/// tile's number and first element.
 static void forEachTile(Emitter &e, ArrayRef<Run> runs, Interval range,
-                        function_ref<void(const Run &, Value start)> body) {
+                        function_ref<void(const Run &, Value number, Value start)> body) {
   for (const Run &run : runs) {
     Value first = e.index(run.first), end = e.index(run.first + run.count);
     e.loop(e.clamp(range.begin, first, end), e.clamp(range.end, first, end), [&](Value tile) {
-      body(run, e.affine(tile, run.size, run.start - run.first * run.size));
+      body(run, tile, e.affine(tile, run.size, run.start - run.first * run.size));
     });
   }
 }
@@ -159,17 +176,26 @@ void Kernel::generate(ArrayRef<Interval> ranges) {
   SmallVector<Run> panelRuns = schedule::panelRuns(layer.getChannels(), shape.getChannels());
   int64_t allPanels = schedule::gridOf(layer)[schedule::Panels];
 
-  forEachBlock(*this, ranges[schedule::Panels], shape.getBlock(), allPanels, [&](Interval block) {
-    loop(ranges[schedule::Rows].begin, ranges[schedule::Rows].end, [&](Value row) {
-      Values position = delinearize(row, ShapeRef(output.shape).drop_back(2));
-      position.emplace_back();
-      forEachTile(*this, pixelRuns, ranges[schedule::Tiles], [&](const Run &pixels, Value pixel) {
-        position.back() = pixel;
-        forEachTile(*this, panelRuns, block, [&](const Run &panel, Value channel) {
-          generateTile({position, channel, pixels.size, panel.size,
-                        llvm::divideCeilSigned(panel.size, lanes), pixels.start});
-        });
-      });
-    });
-  });
+  auto generateRow = [&](Value row, Interval block) {
+    Values position = delinearize(row, ShapeRef(output.shape).drop_back(2));
+    position.emplace_back();
+    forEachTile(*this, pixelRuns, ranges[schedule::Tiles],
+                [&](const Run &pixels, Value number, Value pixel) {
+                  position.back() = pixel;
+                  forEachTile(*this, panelRuns, block, [&](const Run &panel, Value, Value channel) {
+                    generateTile({position, channel, pixels.size, panel.size,
+                                  llvm::divideCeilSigned(panel.size, lanes), pixels.start, number});
+                  });
+                });
+  };
+  auto forEachRow = [&](function_ref<void(Value)> body) {
+    loop(ranges[schedule::Rows].begin, ranges[schedule::Rows].end, body);
+  };
+  auto forBlocks = [&](function_ref<void(Interval)> body) {
+    forEachBlock(*this, ranges[schedule::Panels], shape.getBlock(), allPanels, body);
+  };
+  if (layer.sharesFilter())
+    forBlocks([&](Interval block) { forEachRow([&](Value row) { generateRow(row, block); }); });
+  else
+    forEachRow([&](Value row) { forBlocks([&](Interval block) { generateRow(row, block); }); });
 }

@@ -77,8 +77,8 @@ Values Reduction::accumulate(int64_t count, Emitter::LoopBody step) {
   if (count <= 2 * stretch)
     return kernel.loop(count, identities, step);
   return accumulate(llvm::divideCeil(count, stretch), [&](Value index, ValueRange totals) {
-    Value end = arith::MinSIOp::create(kernel, kernel.affine(index, stretch, stretch),
-                                       kernel.index(count));
+    Value end =
+        arith::MinSIOp::create(kernel, kernel.affine(index, stretch, stretch), kernel.index(count));
     return combine(totals, kernel.loop(kernel.affine(index, stretch), end, identities, step));
   });
 }

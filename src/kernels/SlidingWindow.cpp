@@ -51,13 +51,14 @@ static Values addRow(Kernel &kernel, const Tile &tile, Taps &taps, const Cursor 
         [&](int64_t pixel, int64_t tap) { return taps.isInside(pixel, tap); }, sums);
 
   for (const Segment &segment : taps.segments())
-    sums = kernel.loop(kernel.index(segment.firstTap), kernel.index(segment.firstTap + segment.taps),
-                       sums, [&](Value tap, ValueRange carried) {
-                         return addTaps(
-                             kernel, tile, taps, kernel.advance(input, tap, taps.tapStride),
-                             kernel.advance(filter, tap, taps.rowStride), 1,
-                             [&](int64_t pixel, int64_t) { return segment.pixels[pixel]; }, carried);
-                       });
+    sums =
+        kernel.loop(kernel.index(segment.firstTap), kernel.index(segment.firstTap + segment.taps),
+                    sums, [&](Value tap, ValueRange carried) {
+                      return addTaps(
+                          kernel, tile, taps, kernel.advance(input, tap, taps.tapStride),
+                          kernel.advance(filter, tap, taps.rowStride), 1,
+                          [&](int64_t pixel, int64_t) { return segment.pixels[pixel]; }, carried);
+                    });
   return sums;
 }
 

@@ -22,8 +22,8 @@ public:
 
   using RowBody =
       llvm::function_ref<Values(const Cursor &input, const Cursor &filter, mlir::ValueRange sums)>;
-  /// Loops over the rows of the window that are inside the input. `body` gets the input at channel 0
-  /// and the filter at the tile's channels, both for the first tap of the tile's first pixel.
+  /// Loops over the rows of the window that are inside the input. `body` gets the input at channel
+  /// 0 and the filter at the tile's channels, both for the first tap of the tile's first pixel.
   Values forEachRow(mlir::ValueRange sums, RowBody body);
 
   llvm::SmallVector<Segment> segments() const;

@@ -1,6 +1,6 @@
 // However a format spells batch normalization, it arrives as additions and multiplications by one
-// constant for each channel. After a layer with constant weights, a chain of those is a scale of the
-// weights and a single bias.
+// constant for each channel. After a layer with constant weights, a chain of those is a scale of
+// the weights and a single bias.
 
 #include "graph/Builder.h"
 #include "passes/Passes.h"

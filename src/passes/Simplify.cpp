@@ -152,7 +152,8 @@ static Value exposeSkippedInputs(graph::Builder &b, ConvOp op) {
     }
   if (elementCount(steps) == 1)
     return nullptr;
-  return b.conv(b.slice(op.getInput(), Shape(sizes.size(), 0), sizes, steps), op.getFilter(), windows);
+  return b.conv(b.slice(op.getInput(), Shape(sizes.size(), 0), sizes, steps), op.getFilter(),
+                windows);
 }
 
 static Value mergeSlices(graph::Builder &, SliceOp op) {
@@ -178,17 +179,18 @@ static Value subsampleEarlier(graph::Builder &b, SliceOp op) {
   ShapeRef steps = op.getSteps();
   if (auto map = op.getInput().getDefiningOp<MapOp>())
     return b.mapLike(map, llvm::map_to_vector(map.getInputs(), [&](Value input) {
-      Shape sizes(shapeOf(input));
-      for (auto [size, step] : llvm::zip(sizes, steps))
-        size = llvm::divideCeil(size, step);
-      return b.slice(input, op.getStarts(), sizes, steps);
-    }));
+                       Shape sizes(shapeOf(input));
+                       for (auto [size, step] : llvm::zip(sizes, steps))
+                         size = llvm::divideCeil(size, step);
+                       return b.slice(input, op.getStarts(), sizes, steps);
+                     }));
 
   auto conv = op.getInput().getDefiningOp<ConvOp>();
   if (!conv || steps.front() != 1 || steps.back() != 1)
     return nullptr;
   SmallVector<Window> windows = conv.getWindows();
-  for (auto [window, step, size] : llvm::zip(windows, steps.drop_front(), shapeOf(conv).drop_front()))
+  for (auto [window, step, size] :
+       llvm::zip(windows, steps.drop_front(), shapeOf(conv).drop_front()))
     window.stride *= std::min(step, size);
   return b.conv(conv.getInput(), conv.getFilter(), windows);
 }
@@ -226,10 +228,12 @@ std::unique_ptr<Pass> passes::createSimplifyPass() {
   return makePass("simplify", [](ModuleOp module) {
     RewritePatternSet patterns(module.getContext());
     addRules(patterns, foldConstants, mergeReshapes, mergeTransposes, transposeToReshape,
-             foldPadIntoConv, dropBroadcasts, hoistOverReshape, hoistOverTranspose, exposeSkippedInputs, mergeSlices, subsampleEarlier);
+             foldPadIntoConv, dropBroadcasts, hoistOverReshape, hoistOverTranspose,
+             exposeSkippedInputs, mergeSlices, subsampleEarlier);
     // Upstream's scalar folders could bring in ops that the interpreter lacks.
-    (void)applyPatternsGreedily(module, std::move(patterns),
-                                GreedyRewriteConfig().setUseTopDownTraversal().enableFolding(false));
+    (void)applyPatternsGreedily(
+        module, std::move(patterns),
+        GreedyRewriteConfig().setUseTopDownTraversal().enableFolding(false));
     releaseUnusedBlobs(module);
   });
 }

@@ -1,5 +1,5 @@
-// Turns graph ops into layers. An op that computes takes the map after it as its epilogue, and an op
-// that only moves elements becomes a view.
+// Turns graph ops into layers. An op that computes takes the map after it as its epilogue, and an
+// op that only moves elements becomes a view.
 
 #include "graph/Utilities.h"
 #include "schedule/Layer.h"
@@ -275,7 +275,8 @@ void LayerBuilder::describe(graph::GatherOp op, Layer &layer) {
 
 static void convertFunction(func::FuncOp function) {
   Block &tensors = function.front(), &memory = function.getBody().emplaceBlock();
-  for (Type type : llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes())) {
+  for (Type type :
+       llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes())) {
     auto tensor = cast<ShapedType>(type);
     memory.addArgument(MemRefType::get(tensor.getShape(), tensor.getElementType()),
                        function.getLoc());

@@ -3,6 +3,7 @@
 #include "graph/Tensor.h"
 #include "schedule/CostModel.h"
 #include "schedule/Passes.h"
+#include "schedule/View.h"
 #include "support/Pass.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -30,9 +31,14 @@ static SmallVector<Method> methodsFor(LayerOp layer, int64_t lanes, const target
       return llvm::count_if(layer.getInputs(), [&](Value v) { return stridesOf(v)[dim] == 1; });
     };
     int64_t last = graph::rankOf(layer.getInputs()[0]) - 1;
-    bool alongRows = contiguousIn(last) > 0 && contiguousIn(last) >= contiguousIn(layer.getPositionCount());
+    bool alongRows =
+        contiguousIn(last) > 0 && contiguousIn(last) >= contiguousIn(layer.getPositionCount());
     return {alongRows ? Method::Horizontal : Method::Plain};
   }
+  auto isTransposed = [&](Value extra) { return layer.isContiguousAlongPixels(extra); };
+  if (layer.getKind() == Kind::Map && lanes <= target.floatRegisters() / 2 &&
+      llvm::any_of(layer.getExtras(), isTransposed))
+    return {Method::Transposed};
   SmallVector<Method> methods = {Method::Plain};
   if (layer.getKind() != Kind::Contract || stridesOf(layer.getInputs()[0]).back() != 1)
     return methods;
@@ -55,17 +61,33 @@ static int64_t blockFor(LayerOp layer, int64_t panelChannels, const targets::Tar
   return std::clamp<int64_t>(cache / 4 / std::max<int64_t>(panelBytes, 1), 1, panels);
 }
 
+/// Whether weights come from afar and are used by so few tiles that waiting for them shows. With a
+/// single tile they are one stream, which the processor follows by itself.
+static bool isWorthPrefetching(LayerOp layer, int64_t tilePixels, const targets::Target &target) {
+  if (layer.getKind() != Kind::Contract || target.tuning().l2Bytes == 0)
+    return false;
+  auto weights = View::of(layer.getInputs()[1]).base.getDefiningOp<ConstantOp>();
+  int64_t uses = llvm::divideCeil(layer.getPixels(), tilePixels) *
+                 (layer.sharesFilter() ? layer.getRows() : 1);
+  constexpr int64_t mostUses = 8;
+  return weights && byteSizeOf(weights) > target.tuning().l2Bytes && uses > 1 && uses <= mostUses;
+}
+
 static TileAttr chooseTile(LayerOp layer, const targets::Target &target) {
   int64_t lanes = lanesFor(layer, target);
   auto makeTile = [&](int64_t pixels, int64_t vectors, Method method) {
     return TileAttr::get(layer.getContext(), pixels, vectors, lanes,
-                         blockFor(layer, vectors * lanes, target), method);
+                         blockFor(layer, vectors * lanes, target), method,
+                         isWorthPrefetching(layer, pixels, target));
   };
   SmallVector<Method> methods = methodsFor(layer, lanes, target);
   TileAttr best = makeTile(1, 1, methods.front());
   // Each lane of a horizontal reduction has a register of its own, which is plenty.
   if (best.getMethod() == Method::Horizontal)
     return best;
+
+  if (best.getMethod() == Method::Transposed)
+    return makeTile(std::min(lanes, layer.getPixels()), 1, Method::Transposed);
 
   // Without a sum to wait for, a larger tile only makes more code.
   constexpr int64_t mostVectorsWithoutSums = 4;
@@ -76,7 +98,8 @@ static TileAttr chooseTile(LayerOp layer, const targets::Target &target) {
   double leastCycles = estimateCycles(layer, best, target);
   for (Method method : methods)
     for (int64_t vectors = std::min(allVectors, mostSums); vectors >= 1; --vectors)
-      for (int64_t pixels = 1; pixels <= std::min(layer.getPixels(), mostSums / vectors); ++pixels) {
+      for (int64_t pixels = 1; pixels <= std::min(layer.getPixels(), mostSums / vectors);
+           ++pixels) {
         TileAttr tile = makeTile(pixels, vectors, method);
         if (!fitsInRegisters(layer, tile, target))
           continue;

@@ -62,6 +62,9 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
   return sums + std::min(pixels, vectors) + 1 + product <= available;
 }
 
+/// A broadcast finds its line in the nearest cache; a vector of weights often does not.
+constexpr double weightLoadCost = 2;
+
 /// The work for one step of the depth.
 static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
                    const targets::Tuning &tuning) {
@@ -75,8 +78,8 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
     // A tile with few sums is given several copies of each, so its chain is short.
     if (tile.getMethod() == Method::ByLane)
       return {sums, vectors + pixels / lanes, 0, sums <= 4 ? 0.5 : 1};
-    return {sums, vectors + pixels, pixels * std::max(tuning.broadcastLoadCost - 1, 0),
-            sums <= 4 ? 0.5 : 1};
+    return {sums, weightLoadCost * vectors + pixels,
+            pixels * std::max(tuning.broadcastLoadCost - 1, 0), sums <= 4 ? 0.5 : 1};
   case Kind::Depthwise:
   case Kind::Pool: {
     Window window = layer.getAllWindows().back();

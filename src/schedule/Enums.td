@@ -18,6 +18,8 @@ def Method : I32EnumAttr<"Method", "how a tile's inputs reach its lanes", [
     // A contraction adds outer products of pixels and channels to matrix registers.
     I32EnumAttrCase<"OuterProduct", 2, "outer_product">,
     // A reduction has its lanes along the reduced dimension, and joins them at the end.
-    I32EnumAttrCase<"Horizontal", 3, "horizontal">]> {
+    I32EnumAttrCase<"Horizontal", 3, "horizontal">,
+    // A map loads vectors along the pixels, and transposes a square of them.
+    I32EnumAttrCase<"Transposed", 4, "transposed">]> {
   let cppNamespace = "::aotc::schedule";
 }

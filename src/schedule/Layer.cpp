@@ -70,7 +70,8 @@ static void normalizeWindowed(Layer &layer) {
   }
 }
 
-/// Fills `region` with `function`, or with the identity on `type`, moving one argument to the front.
+/// Fills `region` with `function`, or with the identity on `type`, moving one argument to the
+/// front.
 static void addScalarFunction(Region &region, Block *function, Type type, unsigned first,
                               Location loc) {
   OpBuilder builder(region);

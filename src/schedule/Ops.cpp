@@ -1,5 +1,7 @@
 #include "schedule/Ops.h"
 
+#include "graph/Tensor.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -20,6 +22,10 @@ void ScheduleDialect::initialize() {
   addOperations<BufferOp, ConstantOp, ViewOp, LayerOp, CheckOp>();
 }
 
+int64_t schedule::byteSizeOf(Value buffer) {
+  return elementCount(shapeOf(buffer)) * graph::byteWidth(graph::elementTypeOf(buffer));
+}
+
 Shape schedule::stridesOf(Value view) {
   return Shape(ShapeRef(cast<MemRefType>(view.getType()).getStridesAndOffset().first));
 }
@@ -30,6 +36,17 @@ SmallVector<Window> LayerOp::getAllWindows() {
   return llvm::map_to_vector(getWindows()->getAsRange<WindowAttr>(), [](WindowAttr window) {
     return Window{window.getSize(), window.getStride(), window.getDilation(), window.getLow()};
   });
+}
+
+bool LayerOp::isContiguousAlongPixels(Value extra) {
+  Shape strides = stridesOf(extra);
+  return strides[getPositionCount() - 1] == 1 && std::abs(strides.back()) > 1;
+}
+
+bool LayerOp::sharesFilter() {
+  return hasFilter() &&
+         llvm::count(ShapeRef(stridesOf(getInputs()[1])).take_front(getPositionCount()), 0) ==
+             getPositionCount();
 }
 
 int64_t LayerOp::getDepth() {

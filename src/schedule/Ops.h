@@ -18,6 +18,8 @@ namespace aotc::schedule {
 inline constexpr llvm::StringLiteral arenaSizeAttribute = "schedule.arena_size";
 inline constexpr llvm::StringLiteral arenaAlignmentAttribute = "schedule.arena_alignment";
 
+int64_t byteSizeOf(mlir::Value buffer);
+
 /// In elements.
 Shape stridesOf(mlir::Value view);
 

@@ -40,10 +40,11 @@ def TileAttr : Schedule_Attr<"Tile", "tile"> {
   let description = [{
     A tile is at most `pixels` by `vectors` vectors of `lanes` channels. The tiles with the same
     channels are a panel. `block` panels at a time go over the whole input, so that their weights
-    stay in the cache.
+    stay in the cache. With `prefetch`, each block fetches the weights of the next.
   }];
   let parameters = (ins "int64_t":$pixels, "int64_t":$vectors, "int64_t":$lanes, "int64_t":$block,
-                        DefaultValuedEnumParameter<Method, "Method::Plain">:$method);
+                        DefaultValuedEnumParameter<Method, "Method::Plain">:$method,
+                        DefaultValuedParameter<"bool", "false">:$prefetch);
   let extraClassDeclaration = "int64_t getChannels() const { return getVectors() * getLanes(); }";
 }
 
@@ -117,7 +118,12 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
     /// One for each position, whether or not there is the attribute.
     llvm::SmallVector<Window> getAllWindows();
 
+    /// Whether an extra's pixels are neighbours in memory, and its channels are not.
+    bool isContiguousAlongPixels(::mlir::Value extra);
+
     bool hasFilter() { return getKind() == Kind::Contract || getKind() == Kind::Depthwise; }
+    /// Whether there is one filter for all positions.
+    bool sharesFilter();
     bool isPacked() { return graph::rankOf(getInputs()[1]) == getPositionCount() + 1; }
     /// How many steps make one element's value: products, taps or reduced elements.
     int64_t getDepth();

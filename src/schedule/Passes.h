@@ -21,8 +21,8 @@ namespace aotc::schedule {
 struct Threading {
   /// The most threads that one call may use.
   int64_t threads = 1;
-  /// A shorter part would not repay handing it to another thread.
-  double leastCyclesPerPart = 10000;
+  /// What it costs to give parts to other threads and to wait for them.
+  double handOverCycles = 3000;
 };
 
 /// Leaves dead ops and views for `simplify` to clear up.

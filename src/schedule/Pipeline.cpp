@@ -11,7 +11,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(createPreparePass());
   manager.addPass(createBuildLayersPass());
   manager.addPass(createChooseTilesPass(target));
-  manager.addPass(createPackWeightsPass());
   manager.addPass(createDivideWorkPass(target, threading));
+  manager.addPass(createPackWeightsPass());
   manager.addPass(createPlanArenaPass(target, threading));
 }

@@ -11,7 +11,8 @@ using namespace aotc::schedule;
 using graph::shapeOf;
 
 View Placement::allocate(ShapeRef shape, Type elementType) {
-  return View::dense(BufferOp::create(builder, MemRefType::get(shape, elementType), nullptr), shape);
+  return View::dense(BufferOp::create(builder, MemRefType::get(shape, elementType), nullptr),
+                     shape);
 }
 
 View Placement::destinationOf(Value value) {

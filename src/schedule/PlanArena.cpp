@@ -26,10 +26,6 @@ struct Slot {
 
 } // namespace
 
-static int64_t byteSizeOf(Value buffer) {
-  return elementCount(graph::shapeOf(buffer)) * graph::byteWidth(graph::elementTypeOf(buffer));
-}
-
 /// Whether `layer` reads each element of the buffer under `extra` just before it writes the same
 /// element of its output, and in no other way.
 static bool canOverwrite(LayerOp layer, Value extra) {

@@ -1,8 +1,8 @@
 // Winograd's minimal filtering for convolutions with windows of 3, where it is estimated to pay.
 //
-// Along one dimension, m outputs are At ((G w) * (Bt x)) for m + 2 inputs x: m + 2 products in place
-// of 3 m. G w is known at compile time, and the other three steps are matmuls on views, so this is
-// a rewrite of the graph and needs no kernel of its own.
+// Along one dimension, m outputs are At ((G w) * (Bt x)) for m + 2 inputs x: m + 2 products in
+// place of 3 m. G w is known at compile time, and the other three steps are matmuls on views, so
+// this is a rewrite of the graph and needs no kernel of its own.
 
 #include "graph/Builder.h"
 #include "schedule/Passes.h"
@@ -175,7 +175,8 @@ static double estimateCycles(ConvOp op, int64_t outputs, const targets::Target &
   }
   double products = allPoints * tiles * inputs * channels / rate;
   double streaming = allPoints * inputs * channels / weightsPerCycle;
-  double transforms = transformed * tiles * bothSides * (points / rate + 1 / storedElementsPerCycle);
+  double transforms =
+      transformed * tiles * bothSides * (points / rate + 1 / storedElementsPerCycle);
   return std::hypot(products, streaming) + (outputs == 1 ? 0 : transforms);
 }
 

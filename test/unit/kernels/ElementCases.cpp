@@ -72,7 +72,8 @@ void test::addMaps(Suite &s) {
   addFunctions<math::ExpOp, math::ErfOp, math::Log1pOp>(s, 1e-14, 0, b.getF64Type());
   s.add("activations", [&]() -> Outputs {
     Value x = s.inputOf(wideRange(s)), one = b.scalarLike(x, 1);
-    Value sigmoid = b.divide(one, b.add(one, b.mapFloat<math::ExpOp>(b.mapFloat<arith::NegFOp>(x))));
+    Value sigmoid =
+        b.divide(one, b.add(one, b.mapFloat<math::ExpOp>(b.mapFloat<arith::NegFOp>(x))));
     return {b.multiply(x, sigmoid), b.minimum(b.maximum(x, b.scalarLike(x, 0)), b.scalarLike(x, 6)),
             b.maximum(x, b.slice(x, 259, 260, -1))};
   });
@@ -109,7 +110,8 @@ void test::addReductions(Suite &s) {
   s.add("variance", [&]() -> Outputs {
     Value x = s.input({5, 13, 20});
     auto mean = [&](Value v, int64_t dim) {
-      return b.multiply(b.reduce(Combiner::Add, v, dim), b.scalarLike(v, 1.0 / graph::shapeOf(v)[dim]));
+      return b.multiply(b.reduce(Combiner::Add, v, dim),
+                        b.scalarLike(v, 1.0 / graph::shapeOf(v)[dim]));
     };
     return llvm::map_to_vector(Shape{1, 2}, [&](int64_t dim) {
       Value difference = b.subtract(x, mean(x, dim));
@@ -138,11 +140,13 @@ void test::addMovement(Suite &s) {
   for (const Shape &permutation : {Shape{1, 0, 2}, Shape{2, 1, 0}, Shape{0, 2, 1}})
     s.add("transpose", [&]() -> Outputs {
       Value moved = b.transpose(computed({3, 17, 18}), permutation);
-      return {b.reshape(moved, {18, 51}), b.transpose(s.input({2, 3, 9}, b.getI16Type()), permutation)};
+      return {b.reshape(moved, {18, 51}),
+              b.transpose(s.input({2, 3, 9}, b.getI16Type()), permutation)};
     });
   s.add("slices", [&]() -> Outputs {
     Value x = s.input({7, 20});
-    return {b.slice(x, {1, 2}, {3, 9}, {2, 1}), b.slice(x, {6, 19}, {7, 10}, {-1, -2}), b.frames(x, 1, 9, 4)};
+    return {b.slice(x, {1, 2}, {3, 9}, {2, 1}), b.slice(x, {6, 19}, {7, 10}, {-1, -2}),
+            b.frames(x, 1, 9, 4)};
   });
   for (int64_t dim : {0, 1, 2})
     s.add("concat", [&]() -> Outputs {

@@ -34,8 +34,9 @@ Case &Suite::add(const std::string &name, function_ref<SmallVector<Value>()> bui
   if (llvm::is_contained(outputs, Value()))
     llvm::reportFatalInternalError("the case " + Twine(key) + " is malformed");
   func::ReturnOp::create(b, outputs);
-  added.function.setType(b.getFunctionType(body->getArgumentTypes(), ValueRange(outputs).getTypes()));
-  added.expected = graph::interpret(added.function, added.inputs);
+  added.function.setType(
+      b.getFunctionType(body->getArgumentTypes(), ValueRange(outputs).getTypes()));
+  added.expected = graph::interpret(added.function, added.inputs, variables);
   return added;
 }
 
@@ -76,9 +77,9 @@ static std::string callOf(Case &test) {
   std::string setUp, arguments;
   for (auto [index, type] : llvm::enumerate(llvm::concat<const Type>(
            test.function.getArgumentTypes(), test.function.getResultTypes()))) {
-    setUp += llvm::formatv("{0}({1}, {2}); ", index < test.inputs.size() ? "input" : "output",
-                           byteSizeOf(type),
-                           graph::byteWidth(cast<ShapedType>(type).getElementType()));
+    setUp +=
+        llvm::formatv("{0}({1}, {2}); ", index < test.inputs.size() ? "input" : "output",
+                      byteSizeOf(type), graph::byteWidth(cast<ShapedType>(type).getElementType()));
     arguments += llvm::formatv(", buffers[{0}].data", index);
   }
   int status = test.expected.failure ? int(*test.expected.failure) : 0;
@@ -89,8 +90,9 @@ static std::string callOf(Case &test) {
 static void compare(Case &test, const Tensor &got, const Tensor &expected) {
   for (int64_t index = 0; index < got.size(); ++index) {
     graph::Scalar is = got.get(index), ought = expected.get(index);
-    bool isClose = std::isfinite(ought.real) && std::abs(is.real - ought.real) <=
-                                                    test.relative * std::abs(ought.real) + test.absolute;
+    bool isClose =
+        std::isfinite(ought.real) &&
+        std::abs(is.real - ought.real) <= test.relative * std::abs(ought.real) + test.absolute;
     if (is.integer == ought.integer &&
         (isClose || is.real == ought.real || (std::isnan(is.real) && std::isnan(ought.real))))
       continue;
@@ -145,7 +147,8 @@ std::string Suite::check(const Machine &machine, const schedule::Threading &thre
       std::string bytes =
           reorder(rest.take_front(expected.bytes().size()), expected.elementType(), target);
       rest = rest.substr(bytes.size());
-      compare(test, {expected.shape(), expected.elementType(), {bytes.data(), bytes.size()}}, expected);
+      compare(test, {expected.shape(), expected.elementType(), {bytes.data(), bytes.size()}},
+              expected);
     }
   return outputs;
 }

@@ -47,6 +47,7 @@ private:
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> module;
   std::deque<Case> cases;
+  graph::Variables variables;
   std::mt19937 generator;
 
 public:

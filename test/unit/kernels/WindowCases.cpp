@@ -50,8 +50,14 @@ static void addConv(Suite &s, int64_t groups, int64_t groupInputs, int64_t group
 
 static void addMatMuls(Suite &s) {
   graph::Builder &b = s.b;
-  for (auto [m, k, n] : {std::array<int64_t, 3>{1, 1, 1}, {1, 67, 5}, {1, 33, 130}, {2, 9, 16},
-                         {7, 4, 24}, {13, 18, 35}, {49, 6, 49}, {31, 3, 2}})
+  for (auto [m, k, n] : {std::array<int64_t, 3>{1, 1, 1},
+                         {1, 67, 5},
+                         {1, 33, 130},
+                         {2, 9, 16},
+                         {7, 4, 24},
+                         {13, 18, 35},
+                         {49, 6, 49},
+                         {31, 3, 2}})
     s.add("matmul", [&]() -> Outputs {
       Value x = s.input({m, k});
       return {randomEpilogue(s, b.matMul(x, s.weights({k, n})))};
@@ -92,14 +98,15 @@ void test::addContractions(Suite &s) {
     addConv(s, groups, inputs, s.between(1, 36 / groups));
   }
   // These are large enough for Winograd, with whole tiles and without, in 2-D and 1-D.
-  for (const Shape &input : {Shape{1, 12, 8, 32}, Shape{2, 7, 11, 33}, Shape{1, 6, 6, 64}, Shape{1, 45, 64}})
+  for (const Shape &input :
+       {Shape{1, 12, 8, 32}, Shape{2, 7, 11, 33}, Shape{1, 6, 6, 64}, Shape{1, 45, 64}})
     s.add("winograd", [&]() -> Outputs {
-      Shape filter(input.size() - 2, 3);
-      filter.append({input.back(), input.back()});
-      SmallVector<Window> windows(input.size() - 2, Window{3, 1, 1, 1, 1});
-      Value x = s.input(input);
-      return {randomEpilogue(s, s.b.conv(x, s.weights(filter), windows))};
-    }).absolute = 1e-4;
+       Shape filter(input.size() - 2, 3);
+       filter.append({input.back(), input.back()});
+       SmallVector<Window> windows(input.size() - 2, Window{3, 1, 1, 1, 1});
+       Value x = s.input(input);
+       return {randomEpilogue(s, s.b.conv(x, s.weights(filter), windows))};
+     }).absolute = 1e-4;
   s.add("skipped_positions", [&]() -> Outputs {
     Value x = s.input({1, 7, 10, 4});
     Value y = s.b.add(x, s.b.conv(x, s.weights({3, 3, 4, 4}), {{3, 1, 1, 1, 1}, {3, 1, 1, 1, 1}}));

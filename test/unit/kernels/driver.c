@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Memory is filled with this byte, which makes NaNs of floats that are read before being written. */
+/* Memory is filled with this byte, which makes NaNs of floats that are read before being written.
+ */
 enum { RUBBISH = 0xFF, MARGIN = 128, MOST_BUFFERS = 32 };
 
 struct Buffer {

@@ -19,7 +19,8 @@ static void *compare(void *pool) {
     divided_attach(arena, aotc_pool_parallel_for, pool);
   for (int call = 0; call < 3; ++call) {
     memset(features, 0, sizeof expected);
-    if (divided_run(arena, image, features) != 0 || memcmp(features, expected, sizeof expected) != 0)
+    if (divided_run(arena, image, features) != 0 ||
+        memcmp(features, expected, sizeof expected) != 0)
       abort();
   }
   free(features);
