@@ -33,10 +33,12 @@ class SavedModelTest(ModelTest):
     def test_damage(self):
         folder = self.save_dense()
         other = save(self.new_path(), trace(lambda x: -x, [floats(1)]))
+        huge_block = bytes([0, 0, 0, *[0xFF] * 8, 0x3F])
         for file, change, message in [
             ("saved_model.pb", lambda c: c[:-99], "the file is truncated or damaged"),
             (INDEX, None, f"cannot read {INDEX}"),
             (INDEX, lambda c: c[:-9], f"{INDEX} is truncated or corrupt"),
+            (INDEX, lambda c: c[:-48] + huge_block + c[-36:], f"{INDEX} is truncated or corrupt"),
             (INDEX, lambda c: flip(c, 20), "checksum mismatch"),
             (INDEX, lambda _: (other / INDEX).read_bytes(), "belong to another model?"),
             (DATA, None, f"cannot read {DATA}"),

@@ -4,7 +4,7 @@
 #include "import/tensorflow/Attributes.h"
 #include "support/Error.h"
 
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Path.h"
 
 #include <isa-l/crc.h>
@@ -28,6 +28,16 @@ static uint32_t maskedChecksum(StringRef bytes) {
   return rotr(~state, 15) + 0xA282EAD8;
 }
 
+/// A table ends with the offsets and sizes of two blocks. They have no checksum, and LevelDB
+/// allocates whatever they say.
+static bool hasSaneFooter(StringRef table) {
+  constexpr size_t footerSize = 48, fieldCount = 4;
+  DataExtractor footer(table.take_back(footerSize), /*IsLittleEndian=*/true, /*AddressSize=*/0);
+  uint64_t position = 0;
+  return all_of(seq(fieldCount),
+                [&](size_t) { return footer.getULEB128(&position) <= table.size(); });
+}
+
 static Error refuseMissing(StringRef file, std::error_code cause) {
   return refuse("cannot read {0}: {1}; a SavedModel needs its whole variables folder", file,
                 cause.message());
@@ -40,9 +50,11 @@ std::string Checkpoint::pathOf(StringRef file) const {
 }
 
 Error Checkpoint::readIndex() {
-  uint64_t size = 0;
-  if (std::error_code error = sys::fs::file_size(pathOf(indexFile), size))
-    return refuseMissing(indexFile, error);
+  ErrorOr<std::unique_ptr<MemoryBuffer>> index = MemoryBuffer::getFile(pathOf(indexFile));
+  if (!index)
+    return refuseMissing(indexFile, index.getError());
+  if (!hasSaneFooter((*index)->getBuffer()))
+    return refuse("{0} is truncated or corrupt", indexFile);
   leveldb::RandomAccessFile *file = nullptr;
   leveldb::Table *table = nullptr;
   leveldb::Options options;
@@ -50,7 +62,7 @@ Error Checkpoint::readIndex() {
   leveldb::Status status = options.env->NewRandomAccessFile(pathOf(indexFile), &file);
   std::unique_ptr<leveldb::RandomAccessFile> fileOwner(file);
   if (status.ok())
-    status = leveldb::Table::Open(options, file, size, &table);
+    status = leveldb::Table::Open(options, file, (*index)->getBufferSize(), &table);
   std::unique_ptr<leveldb::Table> tableOwner(table);
 
   if (status.ok()) {
