@@ -30,9 +30,11 @@ static const targets::Target &target() {
 int main(int argc, char **argv) {
   mlir::registerCSEPass();
   tf::registerPasses();
-  for (auto *create : {passes::createSimplifyPass, passes::createFoldBatchNormPass,
-                       passes::createFuseMapsPass, schedule::createPreparePass,
-                       schedule::createBuildLayersPass, schedule::createPackWeightsPass})
+  for (auto *create :
+       {passes::createSimplifyPass, passes::createFoldBatchNormPass, passes::createFuseMapsPass,
+        passes::createHoistInvariantsPass, passes::createWidenNarrowFloatsPass,
+        schedule::createRemoveCopiesPass, schedule::createPreparePass,
+        schedule::createBuildLayersPass, schedule::createPackWeightsPass})
     mlir::registerPass(create);
   for (auto *create : {schedule::createWinogradPass, schedule::createChooseTilesPass,
                        kernels::createExpandMathPass, emit::createLowerToLlvmPass})

@@ -5,7 +5,6 @@
 #include "emit/Object.h"
 #include "kernels/Passes.h"
 #include "passes/Passes.h"
-#include "schedule/Ops.h"
 #include "tf/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -27,26 +26,24 @@ llvm::Expected<CompiledModel> driver::compile(OwningOpRef<ModuleOp> module,
     return manager.run(*module);
   };
 
-  if (failed(run([](PassManager &manager) {
-        tf::buildPipeline(manager);
-        passes::buildPipeline(manager);
-      })))
+  if (failed(run(tf::buildPipeline)))
     return diagnostics.takeError();
 
   emit::Interface interface = emit::nameInterface(*module, options.name, options.threading.threads);
   if (failed(run([&](PassManager &manager) {
+        passes::buildPipeline(manager);
         schedule::buildPipeline(manager, target, options.threading);
+      })))
+    return diagnostics.takeError();
+
+  emit::Arena arena = emit::Arena::of(*module);
+  if (failed(run([&](PassManager &manager) {
         manager.addPass(kernels::createExpandMathPass(target));
         manager.addPass(kernels::createGenerateKernelsPass(target, interface.attachSymbol()));
         manager.addPass(emit::createLowerToLlvmPass(target));
       })))
     return diagnostics.takeError();
 
-  auto integer = [&](StringRef name) {
-    return (*module)->getAttrOfType<IntegerAttr>(name).getInt();
-  };
-  emit::Arena arena{integer(schedule::arenaSizeAttribute),
-                    integer(schedule::arenaAlignmentAttribute)};
   std::unique_ptr<raw_ostream> listing = dump.open("llvm.ll");
   auto object = emit::writeObject(std::move(module), interface, target, listing.get());
   if (!object)

@@ -1,6 +1,7 @@
 #include "emit/Header.h"
 
-#include "graph/Ops.h"
+#include "graph/Tensor.h"
+#include "schedule/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -10,22 +11,44 @@ using namespace aotc;
 using namespace aotc::emit;
 using llvm::formatv;
 
+Arena Arena::of(ModuleOp module) {
+  auto integer = [](Operation *op, StringRef name) {
+    return op->getAttrOfType<IntegerAttr>(name).getInt();
+  };
+  Arena arena{integer(module, schedule::arenaSizeAttribute),
+              integer(module, schedule::arenaAlignmentAttribute)};
+  for (auto variable : module.getOps<graph::VariableOp>())
+    arena.variableOffsets.push_back(integer(variable, schedule::variableOffsetAttribute));
+  return arena;
+}
+
 static std::string cTypeOf(Type type) {
   if (type.isInteger(1))
     return "bool";
   if (auto integer = dyn_cast<IntegerType>(type))
     return formatv("{0}int{1}_t", integer.isUnsigned() ? "u" : "", integer.getWidth());
+  if (type.isF16() || type.isBF16())
+    return "uint16_t";
   return type.isF32() ? "float" : "double";
 }
 
-/// A name from the model, quoted so that it cannot end a comment, open one or form a trigraph.
+/// Such as "float [1, 49, 10]".
+static std::string describe(ShapedType type) {
+  Type element = type.getElementType();
+  std::string text = cTypeOf(element);
+  if (element.isF16() || element.isBF16())
+    text += element.isF16() ? " (the bits of a float16)" : " (the bits of a bfloat16)";
+  return text + " " + (type.getRank() == 0 ? "scalar" : formatShape(type.getShape()));
+}
+
+/// A name from the model, as a C string that cannot end a comment, open one or form a trigraph.
 static std::string quote(StringRef name) {
   std::string text = "\"";
   for (unsigned char c : name)
     if (llvm::isPrint(c) && !StringRef("*?\"\\").contains(c))
       text += c;
     else
-      text += formatv("\\x{0:X-2}", c);
+      text += formatv("\\{0}{1}{2}", c >> 6, c >> 3 & 7, c & 7);
   return text + "\"";
 }
 
@@ -33,10 +56,8 @@ static void writeEntryPoint(raw_ostream &out, const EntryPoint &entry) {
   out << "\n/* "
       << (entry.signature ? "The signature " + quote(*entry.signature) : "Runs the model") << ".\n";
   for (const Parameter &parameter : entry.parameters) {
-    ShapeRef shape = parameter.type.getShape();
-    out << formatv(" *   {0,-6} {1}: {2} {3}", parameter.isOutput ? "output" : "input",
-                   parameter.identifier, cTypeOf(parameter.type.getElementType()),
-                   shape.empty() ? "scalar" : formatShape(shape));
+    out << formatv(" *   {0,-6} {1}: {2}", parameter.isOutput ? "output" : "input",
+                   parameter.identifier, describe(parameter.type));
     if (!parameter.tensorName.empty())
       out << ", the tensor " << quote(parameter.tensorName);
     out << "\n";
@@ -67,7 +88,34 @@ void {3}(void *arena, aotc_parallel_for parallel_for, void *pool);
                  macro, interface.threads, interface.initSymbol(), interface.attachSymbol());
 }
 
-std::string emit::writeHeader(const Interface &interface, Arena arena,
+static void writeVariables(raw_ostream &out, const Interface &interface, const Arena &arena) {
+  out << formatv(R"(
+/* Where the variable `name` is in the arena, or NULL if there is none. `*size` gets its bytes. Between
+ * calls a program may read it, and write it to restore what it saved. */
+static inline void *{0}(void *arena, const char *name, size_t *size) {{
+  static const struct {{
+    const char *name;
+    size_t offset, size;
+  } variables[] = {{
+)",
+                 interface.variableSymbol());
+  for (auto [variable, offset] : llvm::zip_equal(interface.variables, arena.variableOffsets))
+    out << formatv("      {{{0}, {1}, {2}}, /* {3} */\n", quote(variable.name), offset,
+                   variable.type.getNumElements() *
+                       graph::byteWidth(variable.type.getElementType()),
+                   describe(variable.type));
+  out << R"(  };
+  for (size_t i = 0; i < sizeof variables / sizeof *variables; ++i)
+    if (strcmp(variables[i].name, name) == 0) {
+      *size = variables[i].size;
+      return (char *)arena + variables[i].offset;
+    }
+  return NULL;
+}
+)";
+}
+
+std::string emit::writeHeader(const Interface &interface, const Arena &arena,
                               const targets::Target &target) {
   std::string text, macro = StringRef(interface.name).upper();
   llvm::raw_string_ostream out(text);
@@ -82,25 +130,29 @@ std::string emit::writeHeader(const Interface &interface, Arena arena,
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
+{5}
 /* The caller provides the arena, which is all the memory that the model writes besides its outputs. */
 #define {0}_ARENA_SIZE {3}
 #define {0}_ARENA_ALIGN {4}
 
 /* Functions return 0, or one of these. The arena stays usable. */
 )",
-                 macro, target.triple().str(), target.cpu(), arena.size, arena.alignment);
+                 macro, target.triple().str(), target.cpu(), arena.size, arena.alignment,
+                 interface.variables.empty() ? "" : "#include <string.h>\n");
   for (unsigned status = 1; status <= graph::getMaxEnumValForStatus(); ++status)
     out << formatv("#define {0}_ERROR_{1} {2}\n", macro,
                    stringifyStatus(*graph::symbolizeStatus(status)).upper(), status);
 
   out << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
-      << "\n/* Call it once before the others, or again to reset the arena. */\n"
+      << "\n/* Call it once before the others, or again to give the variables their saved values. "
+         "*/\n"
       << "int " << interface.initSymbol() << "(void *arena);\n";
   if (interface.threads > 1)
     writeThreads(out, interface, macro);
   for (const EntryPoint &entry : interface.entryPoints)
     writeEntryPoint(out, entry);
+  if (!interface.variables.empty())
+    writeVariables(out, interface, arena);
   out << "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
   return text;
 }

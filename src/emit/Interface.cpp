@@ -1,6 +1,7 @@
 #include "emit/Interface.h"
 
 #include "graph/EntryPoint.h"
+#include "graph/Ops.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -69,6 +70,9 @@ static std::vector<Parameter> parametersOf(func::FuncOp function) {
 
 Interface emit::nameInterface(ModuleOp module, StringRef name, int64_t threads) {
   Interface interface{name.str(), threads};
+  for (auto variable : module.getOps<graph::VariableOp>())
+    interface.variables.push_back(
+        {variable.getSymName().str(), variable.getInitial().getShapedType()});
   auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
   auto signatureOf = [](func::FuncOp function) -> std::optional<std::string> {
     auto key = function->getAttrOfType<StringAttr>(graph::signatureAttribute);
@@ -80,7 +84,8 @@ Interface emit::nameInterface(ModuleOp module, StringRef name, int64_t threads) 
   // The default has the first claim to `NAME_run`.
   std::stable_partition(functions.begin(), functions.end(), isDefault);
 
-  llvm::StringSet<> taken = {interface.initSymbol(), interface.attachSymbol()};
+  llvm::StringSet<> taken = {interface.initSymbol(), interface.attachSymbol(),
+                             interface.variableSymbol()};
   for (func::FuncOp function : functions) {
     std::string suffix = isDefault(function) ? "run" : toIdentifier(*signatureOf(function));
     function.setName(takeName(interface.name + "_" + suffix, taken));

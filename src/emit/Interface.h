@@ -25,13 +25,21 @@ struct EntryPoint {
   std::vector<Parameter> parameters;
 };
 
+struct Variable {
+  std::string name;
+  mlir::ShapedType type;
+};
+
 struct Interface {
   /// The prefix of every symbol.
   std::string name;
   int64_t threads;
   std::vector<EntryPoint> entryPoints;
+  std::vector<Variable> variables;
 
   std::string initSymbol() const { return name + "_init"; }
+  /// Empty for a model without variables.
+  std::string variableSymbol() const { return variables.empty() ? "" : name + "_variable"; }
   /// Empty for a model of one thread.
   std::string attachSymbol() const { return threads > 1 ? name + "_attach" : ""; }
 };

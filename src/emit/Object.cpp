@@ -57,7 +57,7 @@ static llvm::Error optimize(llvm::Module &module, llvm::TargetMachine &machine,
 
   llvm::ModulePassManager passes;
   if (llvm::Error error = builder.parsePassPipeline(
-          passes, "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+          passes, "always-inline,function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
                   "loop-mssa(loop-rotate,licm),instsimplify,simplifycfg),mergefunc,globaldce"))
     return error;
   passes.run(module, modules);

@@ -136,6 +136,15 @@ static Evaluator evaluatorFor(Operation *op) {
       .Case([](arith::SelectOp) {
         return [](const Scalar *x) { return x[0].integer ? x[1] : x[2]; };
       })
+      .Case([&](arith::BitcastOp) {
+        return [=](const Scalar *x) {
+          APInt bits = isa<FloatType>(from) ? toFloat(from, x[0].real).bitcastToAPInt()
+                                            : toInteger(from, x[0].integer);
+          if (auto real = dyn_cast<FloatType>(to))
+            return Scalar{.real = APFloat(real.getFloatSemantics(), bits).convertToDouble()};
+          return Scalar{.integer = bits.getSExtValue()};
+        };
+      })
       .Case([](arith::CmpFOp compare) {
         return [predicate = compare.getPredicate()](const Scalar *x) {
           return Scalar{.integer =

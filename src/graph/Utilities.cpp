@@ -1,5 +1,7 @@
 #include "graph/Utilities.h"
 
+#include "graph/Builder.h"
+
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -20,6 +22,12 @@ Value graph::scalarConstant(ImplicitLocOpBuilder &builder, Type type, Scalar val
   if (isa<FloatType>(type))
     return arith::ConstantOp::create(builder, FloatAttr::get(type, toFloat(type, value.real)));
   return arith::ConstantOp::create(builder, IntegerAttr::get(type, toInteger(type, value.integer)));
+}
+
+Value graph::combineScalars(ImplicitLocOpBuilder &builder, Combiner combiner, Type type, Value a,
+                            Value b) {
+  OperationState state(builder.getLoc(), scalarOpFor(combiner, type), {a, b}, a.getType());
+  return builder.OpBuilder::create(state)->getResult(0);
 }
 
 Value graph::inlineScalarFunction(OpBuilder &builder, Block &body, ValueRange arguments) {

@@ -17,6 +17,10 @@ mlir::Value lookThroughViews(mlir::Value value);
 /// An `arith.constant` for an element of `type`.
 mlir::Value scalarConstant(mlir::ImplicitLocOpBuilder &builder, mlir::Type type, Scalar value);
 
+/// Joins two scalars or vectors, whose element type with its signedness is `type`.
+mlir::Value combineScalars(mlir::ImplicitLocOpBuilder &builder, Combiner combiner, mlir::Type type,
+                           mlir::Value a, mlir::Value b);
+
 /// Copies the ops of a scalar function to `builder`, and returns what it yields.
 mlir::Value inlineScalarFunction(mlir::OpBuilder &builder, mlir::Block &body,
                                  mlir::ValueRange arguments);

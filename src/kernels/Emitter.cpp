@@ -134,8 +134,7 @@ Value Emitter::combine(graph::Combiner combiner, Type type, Value a, Value b) {
     return targets::create(*this, target, Meaning::Maximum, {a, b});
   if (type.isF32() && combiner == graph::Combiner::Minimum)
     return targets::create(*this, target, Meaning::Minimum, {a, b});
-  OperationState state(getLoc(), graph::scalarOpFor(combiner, type), {a, b}, a.getType());
-  return OpBuilder::create(state)->getResult(0);
+  return graph::combineScalars(*this, combiner, type, a, b);
 }
 
 Value Emitter::vectorize(Operation *op, ValueRange operands) {

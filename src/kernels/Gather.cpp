@@ -1,23 +1,43 @@
-// Gather: whole vectors where a pixel's channels share their index, and otherwise lane by lane.
+// Gather and scatter: whole vectors where a pixel's channels share their index, and otherwise lane
+// by lane.
 
 #include "kernels/Kernel.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
 
+static Value convertIndex(Kernel &kernel, Value index, Type type) {
+  return convertScalarToDtype(kernel, kernel.getLoc(), index, type, /*isUnsignedCast=*/false);
+}
+
+static Value choiceCount(Kernel &kernel, Type type, int64_t offset = 0) {
+  return arith::ConstantIntOp::create(kernel, type, kernel.inputs[0].shape.back() + offset);
+}
+
 /// Moves `table` to the choice that `indices` points at.
 static Cursor choose(Kernel &kernel, const Cursor &table, const Cursor &indices) {
-  auto convert = [&](Value value, Type type) {
-    return convertScalarToDtype(kernel, kernel.getLoc(), value, type, /*isUnsignedCast=*/false);
-  };
   Type wide = kernel.getI64Type();
-  Value index = kernel.clamp(convert(kernel.loadScalar(indices), wide),
-                             arith::ConstantIntOp::create(kernel, wide, 0),
-                             arith::ConstantIntOp::create(kernel, wide, table.shape.back() - 1));
-  return kernel.advance(table, convert(index, kernel.indexType()), table.strides.back());
+  Value index =
+      kernel.clamp(convertIndex(kernel, kernel.loadScalar(indices), wide),
+                   arith::ConstantIntOp::create(kernel, wide, 0), choiceCount(kernel, wide, -1));
+  return kernel.advance(table, convertIndex(kernel, index, kernel.indexType()),
+                        kernel.inputs[0].strides.back());
+}
+
+void kernels::atScatteredPlace(Kernel &kernel, const Tile &tile,
+                               function_ref<void(const Cursor &)> body) {
+  Cursor indices = kernel.atTile(kernel.inputs[1], tile);
+  Value index = convertIndex(kernel, kernel.loadScalar(indices), kernel.getI64Type());
+  Value isInRange = arith::CmpIOp::create(kernel, arith::CmpIPredicate::ult, index,
+                                          choiceCount(kernel, index.getType()));
+  OpBuilder::InsertionGuard guard(kernel);
+  kernel.setInsertionPointToStart(
+      scf::IfOp::create(kernel, isInRange, /*withElseRegion=*/false).thenBlock());
+  body(choose(kernel, kernel.atTile(kernel.output, tile), indices));
 }
 
 Values kernels::computeGather(Kernel &kernel, const Tile &tile) {

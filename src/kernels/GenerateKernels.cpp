@@ -14,7 +14,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -37,7 +37,14 @@ private:
   LLVM::GlobalOp globalFor(schedule::ConstantOp constant);
   Value addressOf(Value view);
   void call(LayerOp layer);
-  void check(schedule::CheckOp check);
+  Value load(Value view) { return e.loadScalar({addressOf(view), graph::elementTypeOf(view)}); }
+  Block *newBlock() { return &function.getBody().emplaceBlock(); }
+  void continueIf(Value condition, Block *otherwise);
+  void returnStatus(int64_t status);
+  void generate(Block &block, Block *afterLoop = nullptr);
+  void generate(schedule::CheckOp check);
+  void generate(schedule::LoopOp loop);
+  void generate(schedule::CaseOp choice);
 
   ModuleOp module;
   Emitter e;
@@ -45,7 +52,7 @@ private:
   LLVM::LLVMFuncOp function;
   /// Where it passes the operands of divided layers.
   Value context;
-  LLVM::LLVMFuncOp dispatch;
+  LLVM::LLVMFuncOp dispatch, initializer;
 
   DenseMap<std::pair<Attribute, Type>, SmallVector<std::pair<LayerOp, LLVM::LLVMFuncOp>>> kernels;
   int64_t kernelCount = 0;
@@ -87,7 +94,10 @@ LLVM::LLVMFuncOp Generator::generateKernel(LayerOp layer) {
     parameters = {e.pointerType(), e.indexType()};
   auto kernel = beginFunction(e, module, kernelName(layer, kernelCount++), parameters, nullptr,
                               LLVM::Linkage::Internal);
-  kernel.setNoInline(true);
+  // A loop's counter and condition are layers too, and should not cost a call.
+  constexpr int64_t mostInlinedSteps = 8;
+  if (elementCount(graph::shapeOf(layer.getOutput())) * layer.getDepth() <= mostInlinedSteps)
+    kernel.setAlwaysInline(true);
 
   Values pointers(kernel.getArguments());
   SmallVector<Interval> ranges;
@@ -148,11 +158,15 @@ LLVM::GlobalOp Generator::globalFor(schedule::ConstantOp constant) {
 Value Generator::addressOf(Value operand) {
   schedule::View view = schedule::View::of(operand);
   Cursor cursor{nullptr, graph::elementTypeOf(operand)};
+  auto inArena = [&](auto op) {
+    return e.advance({function.getArgument(0), e.getI8Type()}, *op.getOffset()).pointer;
+  };
   if (auto argument = dyn_cast<BlockArgument>(view.base))
     cursor.pointer = function.getArgument(1 + argument.getArgNumber());
   else if (auto buffer = view.base.getDefiningOp<schedule::BufferOp>())
-    cursor.pointer =
-        e.advance({function.getArgument(0), e.getI8Type()}, *buffer.getOffset()).pointer;
+    cursor.pointer = inArena(buffer);
+  else if (auto state = view.base.getDefiningOp<schedule::StateOp>())
+    cursor.pointer = inArena(state);
   else
     cursor.pointer =
         LLVM::AddressOfOp::create(e, globalFor(view.base.getDefiningOp<schedule::ConstantOp>()));
@@ -177,35 +191,77 @@ void Generator::call(LayerOp layer) {
                                   context, e.index(elementCount(*layer.getParts()))});
 }
 
-void Generator::check(schedule::CheckOp check) {
-  Value holds = e.loadScalar({addressOf(check.getCondition()), e.getI1Type()});
-  Block *failure = &function.getBody().emplaceBlock(), *rest = &function.getBody().emplaceBlock();
-  LLVM::CondBrOp::create(e, holds, rest, failure);
-  e.setInsertionPointToStart(failure);
-  LLVM::ReturnOp::create(e, arith::ConstantIntOp::create(e, int64_t(check.getStatus()), 32));
+void Generator::continueIf(Value condition, Block *otherwise) {
+  Block *rest = newBlock();
+  LLVM::CondBrOp::create(e, condition, rest, otherwise);
   e.setInsertionPointToStart(rest);
+}
+
+void Generator::returnStatus(int64_t status) {
+  LLVM::ReturnOp::create(e, arith::ConstantIntOp::create(e, status, 32));
+}
+
+void Generator::generate(schedule::CheckOp check) {
+  Block *failure = newBlock();
+  continueIf(load(check.getCondition()), failure);
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPointToStart(failure);
+  returnStatus(int64_t(check.getStatus()));
+}
+
+void Generator::generate(schedule::LoopOp loop) {
+  Block *start = newBlock(), *after = newBlock();
+  LLVM::BrOp::create(e, start);
+  e.setInsertionPointToStart(start);
+  generate(loop.getBody().front(), after);
+  LLVM::BrOp::create(e, start);
+  e.setInsertionPointToStart(after);
+}
+
+void Generator::generate(schedule::CaseOp choice) {
+  Value index = load(choice.getIndex());
+  Block *after = newBlock();
+  for (auto [number, branch] : llvm::enumerate(choice.getBranches())) {
+    Block *next = after;
+    if (number + 1 < choice.getNumRegions()) {
+      next = newBlock();
+      continueIf(arith::CmpIOp::create(e, arith::CmpIPredicate::eq, index,
+                                       arith::ConstantIntOp::create(e, number, 32)),
+                 next);
+    }
+    generate(branch.front());
+    LLVM::BrOp::create(e, after);
+    e.setInsertionPointToStart(next);
+  }
+}
+
+void Generator::generate(Block &block, Block *afterLoop) {
+  for (Operation &op : block) {
+    e.setLoc(op.getLoc());
+    TypeSwitch<Operation *>(&op)
+        .Case([&](LayerOp layer) { call(layer); })
+        .Case([&](schedule::LeaveOp leave) { continueIf(load(leave.getCondition()), afterLoop); })
+        .Case<schedule::CheckOp, schedule::LoopOp, schedule::CaseOp>(
+            [&](auto known) { generate(known); });
+  }
 }
 
 void Generator::generateEntry(func::FuncOp entry) {
   e.setLoc(entry.getLoc());
-  function = beginFunction(e, module, entry.getName(),
-                           SmallVector<Type>(1 + entry.getNumArguments(), e.pointerType()),
-                           e.getI32Type(), LLVM::Linkage::External);
+  function = beginFunction(
+      e, module, entry.getName(), SmallVector<Type>(1 + entry.getNumArguments(), e.pointerType()),
+      e.getI32Type(), entry.isPublic() ? LLVM::Linkage::External : LLVM::Linkage::Internal);
+  if (entry.getName() == schedule::initializerFunction)
+    initializer = function;
   int64_t mostOperands = 0;
-  for (LayerOp layer : entry.getOps<LayerOp>())
+  entry.walk([&](LayerOp layer) {
     if (layer.getParts())
       mostOperands = std::max<int64_t>(mostOperands, layer->getNumOperands());
+  });
   if (mostOperands > 0)
     context = LLVM::AllocaOp::create(e, e.pointerType(), e.pointerType(), e.index(mostOperands));
-
-  for (Operation &op : entry.front()) {
-    e.setLoc(op.getLoc());
-    if (auto layer = dyn_cast<LayerOp>(op))
-      call(layer);
-    else if (auto condition = dyn_cast<schedule::CheckOp>(op))
-      check(condition);
-  }
-  LLVM::ReturnOp::create(e, arith::ConstantIntOp::create(e, 0, 32));
+  generate(entry.front());
+  returnStatus(0);
 }
 
 void Generator::generateReset(StringRef attachName) {
@@ -216,6 +272,8 @@ void Generator::generateReset(StringRef attachName) {
     Value null = LLVM::ZeroOp::create(e, e.pointerType());
     LLVM::CallOp::create(e, attach, ValueRange{reset.getArgument(0), null, null});
   }
+  if (initializer)
+    LLVM::CallOp::create(e, initializer, reset.getArgument(0));
   LLVM::ReturnOp::create(e, ValueRange());
 }
 
@@ -230,6 +288,8 @@ std::unique_ptr<Pass> kernels::createGenerateKernelsPass(const targets::Target &
         generator.generateReset(attachName);
         for (func::FuncOp entry : entries)
           entry.erase();
+        for (auto variable : llvm::make_early_inc_range(module.getOps<graph::VariableOp>()))
+          variable.erase();
         graph::releaseUnusedBlobs(module);
       });
 }

@@ -66,7 +66,7 @@ public:
   Values initialSums(const Tile &tile);
 
 private:
-  void generateTile(const Tile &tile);
+  void generateTile(const Tile &tile, const Cursor &destination);
   Values loadTransposed(const Cursor &cursor, const Tile &tile);
   Values computeValues(const Tile &tile);
 
@@ -79,6 +79,10 @@ Values computeContraction(Kernel &kernel, const Tile &tile);
 Values computeSlidingWindow(Kernel &kernel, const Tile &tile);
 Values computeReduction(Kernel &kernel, const Tile &tile);
 Values computeGather(Kernel &kernel, const Tile &tile);
+
+/// Emits `body`, to run only if a scatter's index for `tile` is in range, with the place it picks.
+void atScatteredPlace(Kernel &kernel, const Tile &tile,
+                      llvm::function_ref<void(const Cursor &)> body);
 
 } // namespace aotc::kernels
 

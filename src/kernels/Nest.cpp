@@ -103,6 +103,7 @@ Values Kernel::computeValues(const Tile &tile) {
   case Kind::Reduce:
     return computeReduction(*this, tile);
   case Kind::Gather:
+  case Kind::Scatter:
     return computeGather(*this, tile);
   }
   llvm_unreachable("unknown kind of layer");
@@ -116,10 +117,9 @@ Values Kernel::loadTransposed(const Cursor &cursor, const Tile &tile) {
   return transpose(columns);
 }
 
-void Kernel::generateTile(const Tile &tile) {
+void Kernel::generateTile(const Tile &tile, const Cursor &destination) {
   Values values = computeValues(tile);
   auto sources = llvm::map_to_vector(extras, [&](const Cursor &c) { return atTile(c, tile); });
-  Cursor destination = atTile(output, tile);
 
   SmallVector<Values> transposed(extras.size());
   if (layer.getTileAttr().getMethod() == schedule::Method::Transposed)
@@ -183,8 +183,18 @@ void Kernel::generate(ArrayRef<Interval> ranges) {
                 [&](const Run &pixels, Value number, Value pixel) {
                   position.back() = pixel;
                   forEachTile(*this, panelRuns, block, [&](const Run &panel, Value, Value channel) {
-                    generateTile({position, channel, pixels.size, panel.size,
-                                  llvm::divideCeilSigned(panel.size, lanes), pixels.start, number});
+                    Tile tile{position,
+                              channel,
+                              pixels.size,
+                              panel.size,
+                              llvm::divideCeilSigned(panel.size, lanes),
+                              pixels.start,
+                              number};
+                    if (layer.getKind() == Kind::Scatter)
+                      atScatteredPlace(*this, tile,
+                                       [&](const Cursor &place) { generateTile(tile, place); });
+                    else
+                      generateTile(tile, atTile(output, tile));
                   });
                 });
   };

@@ -1,3 +1,4 @@
 aotc_library(aotcPasses
-  SOURCES FoldBatchNorm.cpp FuseMaps.cpp Pipeline.cpp Simplify.cpp
+  SOURCES FoldBatchNorm.cpp FuseMaps.cpp HoistInvariants.cpp Pipeline.cpp Simplify.cpp
+          WidenNarrowFloats.cpp
   LINK aotcGraph)

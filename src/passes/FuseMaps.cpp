@@ -5,7 +5,6 @@
 #include "passes/Passes.h"
 #include "support/Pass.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -23,7 +22,8 @@ static SetVector<Operation *> collectGroup(MapOp root) {
     for (Value input : group[next]->getOperands()) {
       // A smaller map would be computed again for each element that it broadcasts to.
       auto producer = input.getDefiningOp<MapOp>();
-      if (producer && shapeOf(input) == shapeOf(root) && group.size() < mostMaps &&
+      if (producer && producer->getBlock() == root->getBlock() && shapeOf(input) == shapeOf(root) &&
+          group.size() < mostMaps &&
           llvm::all_of(input.getUsers(), [&](Operation *user) { return group.contains(user); }))
         group.insert(producer);
     }
@@ -68,15 +68,14 @@ static void fuse(MapOp root, const SetVector<Operation *> &group) {
 
 std::unique_ptr<Pass> passes::createFuseMapsPass() {
   return makePass("fuse-maps", [](ModuleOp module) {
-    for (auto function : module.getOps<func::FuncOp>()) {
+    module.walk([](Block *block) {
       // Users first, so that a value with several users finds them all in one group.
-      auto ops = llvm::to_vector(llvm::make_pointer_range(llvm::reverse(function.front())));
-      for (Operation *op : ops) {
+      for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(*block)))) {
         if (auto map = dyn_cast<MapOp>(op); map && !map->use_empty())
           fuse(map, collectGroup(map));
         if (isOpTriviallyDead(op))
           op->erase();
       }
-    }
+    });
   });
 }

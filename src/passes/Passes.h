@@ -22,6 +22,11 @@ std::unique_ptr<mlir::Pass> createFoldBatchNormPass();
 /// Joins chains of maps into one, so that their intermediate tensors never exist.
 std::unique_ptr<mlir::Pass> createFuseMapsPass();
 
+std::unique_ptr<mlir::Pass> createHoistInvariantsPass();
+
+/// Replaces f16 and bf16 by f32 and rounding. Entry points and variables get 16-bit integers.
+std::unique_ptr<mlir::Pass> createWidenNarrowFloatsPass();
+
 void buildPipeline(mlir::OpPassManager &manager);
 
 } // namespace aotc::passes

@@ -4,8 +4,10 @@
 #include "mlir/Transforms/Passes.h"
 
 void aotc::passes::buildPipeline(mlir::OpPassManager &manager) {
+  manager.addPass(createWidenNarrowFloatsPass());
   manager.addPass(mlir::createCSEPass());
   manager.addPass(createSimplifyPass());
+  manager.addPass(createHoistInvariantsPass());
   manager.addPass(createFoldBatchNormPass());
   manager.addPass(createFuseMapsPass());
   // A fused map may now be its input's only user, and so free to move and fuse again.

@@ -73,7 +73,8 @@ static View viewOfComputedInput(MapOp op) {
     Operation *source = view.getInput().getDefiningOp();
     while (isa_and_present<ReshapeOp, TransposeOp>(source) && source->getOperand(0).hasOneUse())
       source = source->getOperand(0).getDefiningOp();
-    if (isa_and_present<MapOp, MatMulOp, ConvOp, PoolOp, ReduceOp, GatherOp>(source))
+    if (isa_and_present<MapOp, MatMulOp, ConvOp, PoolOp, ReduceOp, GatherOp>(source) &&
+        source->getBlock() == op->getBlock())
       return view;
   }
   return nullptr;
@@ -117,7 +118,8 @@ static Value hoistOverReshape(graph::Builder &b, MapOp op) {
   // Two computed inputs could pass the map back and forth for ever, so it goes to the later one.
   for (Value input : op.getInputs())
     if (Operation *other = lookThroughViews(input).getDefiningOp();
-        other && !isa<ConstantOp>(other) && shapeOf(input) == shapeOf(op) &&
+        other && other->getBlock() == op->getBlock() && !isa<ConstantOp>(other) &&
+        shapeOf(input) == shapeOf(op) &&
         lookThroughViews(view).getDefiningOp()->isBeforeInBlock(other))
       return nullptr;
   SmallVector<Value> inputs;
@@ -158,9 +160,9 @@ static Value exposeSkippedInputs(graph::Builder &b, ConvOp op) {
 
 static Value mergeSlices(graph::Builder &, SliceOp op) {
   for (Operation *user : op.getInput().getUsers())
-    if (auto other = dyn_cast<SliceOp>(user); other && other->isBeforeInBlock(op) &&
-                                              other.getType() == op.getType() &&
-                                              other.getProperties() == op.getProperties())
+    if (auto other = dyn_cast<SliceOp>(user);
+        other && other->getBlock() == op->getBlock() && other->isBeforeInBlock(op) &&
+        other.getType() == op.getType() && other.getProperties() == op.getProperties())
       return other;
   return nullptr;
 }
@@ -174,7 +176,8 @@ static bool isSubsampling(SliceOp op) {
 }
 
 static Value subsampleEarlier(graph::Builder &b, SliceOp op) {
-  if (!op.getInput().hasOneUse() || !isSubsampling(op))
+  if (!op.getInput().hasOneUse() || op.getInput().getParentBlock() != op->getBlock() ||
+      !isSubsampling(op))
     return nullptr;
   ShapeRef steps = op.getSteps();
   if (auto map = op.getInput().getDefiningOp<MapOp>())

@@ -27,8 +27,8 @@ static Operation *opFinishedBy(MapOp map) {
   Operation *chosen = nullptr;
   for (Value input : map.getInputs()) {
     Operation *producer = input.getDefiningOp();
-    if (takesEpilogue(producer) && input.hasOneUse() && shapeOf(input) == shapeOf(map) &&
-        (!chosen || chosen->isBeforeInBlock(producer)))
+    if (takesEpilogue(producer) && producer->getBlock() == map->getBlock() && input.hasOneUse() &&
+        shapeOf(input) == shapeOf(map) && (!chosen || chosen->isBeforeInBlock(producer)))
       chosen = producer;
   }
   return chosen;
@@ -40,7 +40,7 @@ static bool joinsItsUser(Operation *op) {
     return false;
   Operation *user = *op->user_begin();
   if (auto map = dyn_cast<MapOp>(op))
-    return isa<graph::ReduceOp>(user) && !opFinishedBy(map);
+    return isa<graph::ReduceOp>(user) && user->getBlock() == op->getBlock() && !opFinishedBy(map);
   return isa<MapOp>(user) && opFinishedBy(cast<MapOp>(user)) == op;
 }
 
@@ -49,8 +49,8 @@ namespace {
 class LayerBuilder {
 public:
   LayerBuilder(Block &body, ValueRange outputs)
-      : builder(body.getParent()->getLoc(), &body, body.end()), placement(builder, outputs),
-        outputs(outputs) {}
+      : entry(body), builder(body.getParent()->getLoc(), &body, body.end()),
+        placement(builder, outputs), outputs(outputs) {}
 
   void bind(Value tensor, Value memory) { views[tensor] = View::dense(memory, shapeOf(tensor)); }
   void convert(Operation *op);
@@ -79,6 +79,18 @@ private:
   View viewFor(graph::PadOp op);
   View viewFor(graph::ConcatOp op);
 
+  View viewFor(graph::ScatterOp op);
+  View viewFor(graph::ReadOp op) { return denseCopy(stateOf(op.getVariableAttr(), op)); }
+
+  View stateOf(FlatSymbolRefAttr variable, Value like);
+  SmallVector<View> allocateResults(Operation *op);
+  ValueRange convertRegion(Region &region, ArrayRef<View> arguments);
+  void copyAll(ValueRange values, ArrayRef<View> destinations);
+  void convertLoop(graph::WhileOp op);
+  void convertCase(graph::CaseOp op);
+
+  Block &entry;
+  DenseMap<Attribute, Value> states;
   ImplicitLocOpBuilder builder;
   Placement placement;
   ValueRange outputs;
@@ -93,13 +105,19 @@ void LayerBuilder::convert(Operation *op) {
     return;
   TypeSwitch<Operation *>(op)
       .Case<graph::ConstantOp, graph::ReshapeOp, graph::BroadcastOp, graph::TransposeOp,
-            graph::SliceOp, graph::FramesOp, graph::PadOp, graph::ConcatOp>(
+            graph::SliceOp, graph::FramesOp, graph::PadOp, graph::ConcatOp, graph::ScatterOp,
+            graph::ReadOp>(
           [&](auto moving) { views.try_emplace(moving.getResult(), viewFor(moving)); })
       .Case([&](MapOp map) { compute(opFinishedBy(map), map); })
       .Case([&](graph::CheckOp check) {
         CheckOp::create(builder, views.at(check.getCondition()).materialize(builder),
                         check.getStatus());
       })
+      .Case([&](graph::WriteOp write) {
+        copy(views.at(write.getValue()), stateOf(write.getVariableAttr(), write.getValue()));
+      })
+      .Case([&](graph::WhileOp loop) { convertLoop(loop); })
+      .Case([&](graph::CaseOp choice) { convertCase(choice); })
       .Case([&](func::ReturnOp exit) {
         for (auto [result, output] : llvm::zip(exit.getOperands(), outputs))
           copy(views.at(result), View::dense(output, shapeOf(result)));
@@ -164,6 +182,85 @@ View LayerBuilder::viewFor(graph::ConcatOp op) {
   for (OpOperand &input : op.getInputsMutable())
     copy(views.at(input.get()), placement.partOf(input));
   return placement.destinationOf(op);
+}
+
+View LayerBuilder::viewFor(graph::ScatterOp op) {
+  View result = denseCopy(views.at(op.getInput())), updates = views.at(op.getUpdates());
+  View choices = result.move(0, result.rank() - 1).insert(0, updates.shape.front());
+  View indices = views.at(op.getIndices()).insert(1, ShapeRef(updates.shape).drop_front());
+
+  Block update;
+  ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
+  b.setInsertionPointToStart(&update);
+  Type type = graph::scalarTypeFor(elementTypeOf(op));
+  Value old = update.addArgument(type, op.getLoc()), value = update.addArgument(type, op.getLoc());
+  if (op.getCombiner())
+    value = graph::combineScalars(b, *op.getCombiner(), elementTypeOf(op), old, value);
+  graph::YieldOp::create(b, value);
+  Layer{.kind = Kind::Scatter,
+        .inputs = {choices, indices},
+        .extras = {updates},
+        .output = choices.erase(choices.rank() - 1),
+        .epilogue = &update}
+      .create(builder);
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// State and control flow. These copy freely, for `remove-copies` to improve on.
+//===----------------------------------------------------------------------===//
+
+View LayerBuilder::stateOf(FlatSymbolRefAttr variable, Value like) {
+  Value &state = states[variable];
+  if (!state) {
+    auto atEntry = ImplicitLocOpBuilder::atBlockBegin(builder.getLoc(), &entry);
+    state = StateOp::create(atEntry, MemRefType::get(shapeOf(like), elementTypeOf(like)), variable,
+                            nullptr);
+  }
+  return View::dense(state, shapeOf(like));
+}
+
+SmallVector<View> LayerBuilder::allocateResults(Operation *op) {
+  return llvm::map_to_vector(op->getResults(), [&](Value result) {
+    return views[result] = placement.allocate(shapeOf(result), elementTypeOf(result));
+  });
+}
+
+/// Returns what the region yields.
+ValueRange LayerBuilder::convertRegion(Region &region, ArrayRef<View> arguments) {
+  for (auto [argument, view] : llvm::zip(region.getArguments(), arguments))
+    if (!argument.use_empty())
+      views.try_emplace(argument, denseCopy(view));
+  for (Operation &op : region.front().without_terminator())
+    convert(&op);
+  return region.front().getTerminator()->getOperands();
+}
+
+void LayerBuilder::copyAll(ValueRange values, ArrayRef<View> destinations) {
+  for (auto [value, destination] : llvm::zip_equal(values, destinations))
+    copy(views.at(value), destination);
+}
+
+void LayerBuilder::convertLoop(graph::WhileOp op) {
+  SmallVector<View> carried = allocateResults(op);
+  copyAll(op.getInits(), carried);
+  auto loop = LoopOp::create(builder);
+  builder.createBlock(&loop.getBody());
+  Value condition = convertRegion(op.getCondition(), carried).front();
+  LeaveOp::create(builder, views.at(condition).materialize(builder));
+  copyAll(convertRegion(op.getBody(), carried), carried);
+  builder.setInsertionPointAfter(loop);
+}
+
+void LayerBuilder::convertCase(graph::CaseOp op) {
+  SmallVector<View> results = allocateResults(op);
+  auto choice =
+      CaseOp::create(builder, views.at(op.getIndex()).materialize(builder), op.getNumRegions());
+  for (auto [source, branch] : llvm::zip(op.getBranches(), choice.getBranches())) {
+    builder.createBlock(&branch);
+    copyAll(convertRegion(source, {}), results);
+  }
+  builder.setInsertionPointAfter(choice);
 }
 
 //===----------------------------------------------------------------------===//

@@ -11,6 +11,7 @@ aotc_library(aotcSchedule
     Placement.cpp
     PlanArena.cpp
     Prepare.cpp
+    RemoveCopies.cpp
     Tiling.cpp
     View.cpp
     Winograd.cpp

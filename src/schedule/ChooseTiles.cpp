@@ -15,7 +15,9 @@ using targets::Meaning;
 
 /// As many lanes as a register holds of the layer's widest type.
 static int64_t lanesFor(LayerOp layer, const targets::Target &target) {
-  if (target.floatLanes() == 1)
+  // Updates with indices of their own may collide.
+  bool mayCollide = layer.getKind() == Kind::Scatter && stridesOf(layer.getInputs()[1]).back() != 0;
+  if (target.floatLanes() == 1 || mayCollide)
     return 1;
   int64_t widest = 1;
   layer.walk([&](Operation *op) {
@@ -86,6 +88,9 @@ static TileAttr chooseTile(LayerOp layer, const targets::Target &target) {
   if (best.getMethod() == Method::Horizontal)
     return best;
 
+  // Updates apply one after the other.
+  if (layer.getKind() == Kind::Scatter)
+    return best;
   if (best.getMethod() == Method::Transposed)
     return makeTile(std::min(lanes, layer.getPixels()), 1, Method::Transposed);
 

@@ -94,6 +94,7 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
     return {sums * ops, sums * layer.getInputs().size(), 0, 1};
   }
   case Kind::Gather:
+  case Kind::Scatter:
     return {0, sums + pixels};
   case Kind::Map:
     return {};

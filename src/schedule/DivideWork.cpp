@@ -137,6 +137,9 @@ double Divider::costOf(LayerOp layer, double cycles, const Parts &parts) {
 void Divider::divide(LayerOp layer) {
   double cycles = estimateCycles(layer, layer.getTileAttr(), target);
   Parts grid = gridOf(layer), best = {1, 1, 1};
+  // Its updates may collide, and apply in order.
+  if (layer.getKind() == Kind::Scatter)
+    grid = best;
   double least = costOf(layer, cycles, best);
   // More parts than this would each be shorter than their hand-over.
   int64_t most = std::min<double>(threading.threads, cycles / threading.handOverCycles);

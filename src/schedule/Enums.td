@@ -6,7 +6,8 @@ def Kind : I32EnumAttr<"Kind", "what a layer computes", [
     I32EnumAttrCase<"Depthwise", 2, "depthwise">,
     I32EnumAttrCase<"Pool", 3, "pool">,
     I32EnumAttrCase<"Reduce", 4, "reduce">,
-    I32EnumAttrCase<"Gather", 5, "gather">]> {
+    I32EnumAttrCase<"Gather", 5, "gather">,
+    I32EnumAttrCase<"Scatter", 6, "scatter">]> {
   let cppNamespace = "::aotc::schedule";
 }
 

@@ -91,7 +91,7 @@ static void addScalarFunction(Region &region, Block *function, Type type, unsign
 void Layer::create(ImplicitLocOpBuilder &builder) && {
   if (elementCount(output.shape) == 0)
     return;
-  if (kind == Kind::Map || kind == Kind::Reduce || kind == Kind::Gather)
+  if (kind == Kind::Map || kind == Kind::Reduce || kind == Kind::Gather || kind == Kind::Scatter)
     normalizeElementwise(*this);
   else
     normalizeWindowed(*this);

@@ -1,6 +1,7 @@
 #include "schedule/Ops.h"
 
 #include "graph/Tensor.h"
+#include "schedule/View.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -19,11 +20,18 @@ using graph::shapeOf;
 
 void ScheduleDialect::initialize() {
   addAttributes<WindowAttr, TileAttr>();
-  addOperations<BufferOp, ConstantOp, ViewOp, LayerOp, CheckOp>();
+  addOperations<
+#define GET_OP_LIST
+#include "schedule/Ops.cpp.inc"
+      >();
 }
 
 int64_t schedule::byteSizeOf(Value buffer) {
   return elementCount(shapeOf(buffer)) * graph::byteWidth(graph::elementTypeOf(buffer));
+}
+
+bool schedule::usesMemory(Operation *op) {
+  return !isa<ViewOp>(op) && llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>);
 }
 
 Shape schedule::stridesOf(Value view) {
@@ -47,6 +55,15 @@ bool LayerOp::sharesFilter() {
   return hasFilter() &&
          llvm::count(ShapeRef(stridesOf(getInputs()[1])).take_front(getPositionCount()), 0) ==
              getPositionCount();
+}
+
+bool LayerOp::canOverwrite(Value base) {
+  View written = View::of(getOutput());
+  written.base = base;
+  auto isElsewhere = [&](Value operand) { return baseOf(operand) != base; };
+  return llvm::all_of(getInputs(), isElsewhere) && llvm::all_of(getExtras(), [&](Value extra) {
+           return isElsewhere(extra) || (getKind() != Kind::Scatter && View::of(extra) == written);
+         });
 }
 
 int64_t LayerOp::getDepth() {

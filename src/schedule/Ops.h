@@ -18,6 +18,15 @@ namespace aotc::schedule {
 inline constexpr llvm::StringLiteral arenaSizeAttribute = "schedule.arena_size";
 inline constexpr llvm::StringLiteral arenaAlignmentAttribute = "schedule.arena_alignment";
 
+/// On a `graph.variable`: how many bytes into the arena it is.
+inline constexpr llvm::StringLiteral variableOffsetAttribute = "schedule.offset";
+
+/// The private function that gives the variables their initial values.
+inline constexpr llvm::StringLiteral initializerFunction = "aotc.initialize";
+
+/// Whether `op` reads or writes the views that are its operands.
+bool usesMemory(mlir::Operation *op);
+inline mlir::Value baseOf(mlir::Value view) { return view.getDefiningOp<ViewOp>().getBase(); }
 int64_t byteSizeOf(mlir::Value buffer);
 
 /// In elements.

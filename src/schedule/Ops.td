@@ -57,6 +57,13 @@ def BufferOp : Schedule_Op<"buffer"> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
+def StateOp : Schedule_Op<"state", [Pure]> {
+  let summary = "The memory of a `graph.variable`, `offset` bytes into the arena";
+  let arguments = (ins FlatSymbolRefAttr:$variable, OptionalAttr<I64Attr>:$offset);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$variable attr-dict `:` type($result)";
+}
+
 def ConstantOp : Schedule_Op<"constant", [Pure]> {
   let summary = "Read-only memory in the object";
   let arguments = (ins ElementsAttr:$value);
@@ -86,6 +93,7 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
     | pool      | [positions..., channels]                               | the window, combined     |
     | reduce    | any number of [positions..., channels, reduced...]     | the `prologue`, combined |
     | gather    | [positions..., channels, choices], indices             | the indexed choice       |
+    | scatter   | the same; the result goes to that choice of the output, if there is one | the same |
 
     A reduction's `combined_type` is the prologue's result type with its signedness.
 
@@ -121,6 +129,10 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
     /// Whether an extra's pixels are neighbours in memory, and its channels are not.
     bool isContiguousAlongPixels(::mlir::Value extra);
 
+    /// Whether the layer would still be right if its output were in the memory of `base`: it reads
+    /// an element there only just before it writes the same one.
+    bool canOverwrite(::mlir::Value base);
+
     bool hasFilter() { return getKind() == Kind::Contract || getKind() == Kind::Depthwise; }
     /// Whether there is one filter for all positions.
     bool sharesFilter();
@@ -135,4 +147,23 @@ def CheckOp : Schedule_Op<"check"> {
   let summary = "Ends the call with `status` unless `condition` holds";
   let arguments = (ins AnyStaticShapeMemRef:$condition, Status:$status);
   let assemblyFormat = "$condition `else` $status attr-dict `:` type($condition)";
+}
+
+def LoopOp : Schedule_Op<"loop", [NoTerminator]> {
+  let summary = "Repeats its body, until a `leave` in it ends that";
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "attr-dict-with-keyword $body";
+}
+
+def LeaveOp : Schedule_Op<"leave", [HasParent<"LoopOp">]> {
+  let summary = "Leaves the loop unless `condition` holds";
+  let arguments = (ins AnyStaticShapeMemRef:$condition);
+  let assemblyFormat = "`unless` $condition attr-dict `:` type($condition)";
+}
+
+def CaseOp : Schedule_Op<"case", [NoTerminator]> {
+  let summary = "Runs the `index`th branch, or the last if there is no such";
+  let arguments = (ins AnyStaticShapeMemRef:$index);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$branches);
+  let assemblyFormat = "$index attr-dict `:` type($index) $branches";
 }

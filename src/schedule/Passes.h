@@ -29,6 +29,7 @@ struct Threading {
 std::unique_ptr<mlir::Pass> createWinogradPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createPreparePass();
 std::unique_ptr<mlir::Pass> createBuildLayersPass();
+std::unique_ptr<mlir::Pass> createRemoveCopiesPass();
 std::unique_ptr<mlir::Pass> createChooseTilesPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createPackWeightsPass();
 std::unique_ptr<mlir::Pass> createDivideWorkPass(const targets::Target &target,

@@ -10,6 +10,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(passes::createSimplifyPass());
   manager.addPass(createPreparePass());
   manager.addPass(createBuildLayersPass());
+  manager.addPass(createRemoveCopiesPass());
   manager.addPass(createChooseTilesPass(target));
   manager.addPass(createDivideWorkPass(target, threading));
   manager.addPass(createPackWeightsPass());

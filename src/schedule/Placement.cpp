@@ -52,6 +52,8 @@ std::optional<View> Placement::wantedByUsers(Value value) {
 
 std::optional<View> Placement::wantedBy(OpOperand &use) {
   Operation *user = use.getOwner();
+  if (user->getBlock() != use.get().getParentBlock())
+    return std::nullopt;
   if (isa<func::ReturnOp>(user))
     return View::dense(outputs[use.getOperandNumber()], shapeOf(use.get()));
   if (isa<graph::ConcatOp>(user) || (isa<graph::PadOp>(user) && use.getOperandNumber() == 0))

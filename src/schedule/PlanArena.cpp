@@ -3,11 +3,11 @@
 #include "graph/Tensor.h"
 #include "schedule/Ops.h"
 #include "schedule/Passes.h"
-#include "schedule/View.h"
 #include "support/Pass.h"
 #include "targets/Target.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -26,49 +26,83 @@ struct Slot {
 
 } // namespace
 
-/// Whether `layer` reads each element of the buffer under `extra` just before it writes the same
-/// element of its output, and in no other way.
-static bool canOverwrite(LayerOp layer, Value extra) {
-  View read = View::of(extra), written = View::of(layer.getOutput());
-  if (byteSizeOf(read.base) != byteSizeOf(written.base) ||
-      graph::byteWidth(graph::elementTypeOf(extra)) !=
-          graph::byteWidth(graph::elementTypeOf(written.base)))
-    return false;
-  written.base = read.base;
-  return read == written && llvm::count_if(layer->getOperands(), [&](Value operand) {
-                              return View::of(operand).base == read.base;
-                            }) == 1;
+/// Whether the layer's output can take the memory of `base`.
+static bool canReplace(LayerOp layer, Value base) {
+  Value output = baseOf(layer.getOutput());
+  return byteSizeOf(base) == byteSizeOf(output) &&
+         elementCount(graph::shapeOf(base)) == elementCount(graph::shapeOf(output)) &&
+         layer.canOverwrite(base);
+}
+
+/// A slot for each buffer, in the order of their first uses.
+static llvm::MapVector<Value, Slot> findLifetimes(ArrayRef<Operation *> ops) {
+  // The numbers of each op and of the last one within it.
+  DenseMap<Operation *, std::pair<int64_t, int64_t>> spans;
+  for (auto [number, op] : llvm::enumerate(ops)) {
+    spans[op].first = number;
+    for (Operation *around = op; spans.contains(around); around = around->getParentOp())
+      spans[around].second = number;
+  }
+  llvm::MapVector<Value, Slot> slots;
+  for (auto [number, op] : llvm::enumerate(ops))
+    for (Value operand : usesMemory(op) ? op->getOperands() : ValueRange()) {
+      auto buffer = baseOf(operand).getDefiningOp<BufferOp>();
+      if (!buffer)
+        continue;
+      // What comes from outside a loop must last through all of its passes.
+      std::pair<int64_t, int64_t> use = {number, number};
+      for (Operation *around = op->getParentOp(); around != buffer->getParentOp();
+           around = around->getParentOp())
+        if (isa<LoopOp>(around))
+          use = spans[around];
+      Slot &slot = slots.insert({buffer, {byteSizeOf(buffer), use.first, use.second, 0, {buffer}}})
+                       .first->second;
+      slot.first = std::min(slot.first, use.first);
+      slot.last = std::max(slot.last, use.second);
+    }
+  return slots;
 }
 
 static std::vector<Slot> findSlots(func::FuncOp function) {
-  auto forEachUse = [&](function_ref<void(int64_t, Operation *, BufferOp)> visit) {
-    for (auto [number, op] : llvm::enumerate(function.front()))
-      if (!isa<ViewOp, func::ReturnOp>(op))
-        for (Value operand : op.getOperands())
-          if (auto buffer = View::of(operand).base.getDefiningOp<BufferOp>())
-            visit(number, &op, buffer);
-  };
-  DenseMap<Value, int64_t> lastUse;
-  forEachUse([&](int64_t number, Operation *, BufferOp buffer) { lastUse[buffer] = number; });
+  SmallVector<Operation *> ops;
+  // With the ops of its epilogue counted, a layer is never the very end of a loop.
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
 
   std::vector<Slot> slots;
   DenseMap<Value, size_t> slotOf;
-  forEachUse([&](int64_t number, Operation *op, BufferOp buffer) {
-    if (slotOf.contains(buffer))
-      return;
+  for (auto &[buffer, slot] : findLifetimes(ops)) {
     size_t index = slots.size();
-    if (auto layer = dyn_cast<LayerOp>(op))
-      for (Value extra : layer.getExtras())
-        if (Value base = View::of(extra).base;
-            slotOf.contains(base) && lastUse[base] == number && canOverwrite(layer, extra))
+    if (auto layer = dyn_cast<LayerOp>(ops[slot.first]);
+        layer && baseOf(layer.getOutput()) == buffer)
+      for (Value base : llvm::map_range(layer.getExtras(), baseOf))
+        if (slotOf.contains(base) && slots[slotOf[base]].last == slot.first &&
+            canReplace(layer, base))
           index = slotOf[base];
-    if (index == slots.size())
-      slots.push_back({byteSizeOf(buffer), number, number});
-    slots[index].last = lastUse[buffer];
-    slots[index].buffers.push_back(buffer);
     slotOf[buffer] = index;
-  });
+    if (index == slots.size()) {
+      slots.push_back(slot);
+    } else {
+      slots[index].last = slot.last;
+      slots[index].buffers.append(slot.buffers);
+    }
+  }
   return slots;
+}
+
+/// Places the variables from `start` on, and returns their end.
+static int64_t placeVariables(ModuleOp module, int64_t start, int64_t alignment) {
+  llvm::StringMap<int64_t> offsets;
+  mlir::Builder builder(module);
+  for (auto variable : module.getOps<graph::VariableOp>()) {
+    ShapedType type = variable.getInitial().getShapedType();
+    int64_t size = type.getNumElements() * graph::byteWidth(type.getElementType());
+    start = llvm::alignTo(start, std::clamp<int64_t>(llvm::PowerOf2Ceil(size), 1, alignment));
+    offsets[variable.getSymName()] = start;
+    variable->setAttr(variableOffsetAttribute, builder.getI64IntegerAttr(start));
+    start += size;
+  }
+  module.walk([&](StateOp state) { state.setOffset(offsets[state.getVariable()]); });
+  return llvm::alignTo(start, alignment);
 }
 
 /// Places each slot, in the given order, in the lowest gap that holds it. Returns the end.
@@ -105,9 +139,10 @@ std::unique_ptr<Pass> schedule::createPlanArenaPass(const targets::Target &targe
                                                     const Threading &threading) {
   return makePass("plan-arena", [&target, threading](ModuleOp module) -> LogicalResult {
     int64_t alignment = bufferAlignment(target);
-    // The pool's callback and its argument come first, and last from call to call.
-    int64_t persistent =
-        threading.threads > 1 ? llvm::alignTo(2 * target.pointerBits() / 8, alignment) : 0;
+    // The pool's callback and its argument come first. They and the variables last from call to
+    // call.
+    int64_t pool = threading.threads > 1 ? 2 * target.pointerBits() / 8 : 0;
+    int64_t persistent = placeVariables(module, pool, alignment);
     // Entry points run one at a time, so they share the rest.
     int64_t scratch = 0;
     for (auto function : module.getOps<func::FuncOp>())

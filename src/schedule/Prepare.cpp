@@ -1,12 +1,12 @@
-// Rewrites the few graph ops that kernels would run badly, and refuses those they cannot run.
+// Rewrites the few graph ops that kernels would run badly, and adds the function behind `init`.
 
 #include "graph/Builder.h"
 #include "graph/Interpreter.h"
+#include "schedule/Ops.h"
 #include "schedule/Passes.h"
 #include "support/Pass.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -63,27 +63,36 @@ static void prepareWindows(Operation *op) {
   }
 }
 
-static WalkResult refuseNarrowFloats(Operation *op) {
-  SmallVector<Type> types(op->getOperandTypes());
-  if (auto function = dyn_cast<func::FuncOp>(op))
-    llvm::append_range(types, function.getArgumentTypes());
-  for (Type type : types) {
-    Type element = getElementTypeOrSelf(type);
-    if (isa<FloatType>(element) && !element.isF32() && !element.isF64()) {
-      emitError(op->getLoc()) << element << " is supported for weights, but not at run time";
-      return WalkResult::interrupt();
-    }
+static void addInitializer(ModuleOp module) {
+  auto variables = llvm::to_vector(module.getOps<VariableOp>());
+  if (variables.empty())
+    return;
+  graph::Builder b(module.getLoc(), module.getBody(), module.end());
+  auto function = func::FuncOp::create(b, schedule::initializerFunction, b.getFunctionType({}, {}));
+  function.setPrivate();
+  b.setInsertionPointToStart(function.addEntryBlock());
+  for (VariableOp variable : variables) {
+    Tensor initial(variable.getInitial());
+    Value value;
+    // Most state starts as zeros, which need no room in the object. The builder would fold this.
+    if (initial.isSplat())
+      value = BroadcastOp::create(
+          b, initial.type(),
+          b.constant({Shape(initial.shape().size(), 1), initial.elementType(), initial.bytes()}));
+    else
+      value = ConstantOp::create(b, variable.getInitial());
+    WriteOp::create(b, variable.getSymName(), value);
   }
-  return WalkResult::advance();
+  func::ReturnOp::create(b);
 }
 
 std::unique_ptr<Pass> schedule::createPreparePass() {
-  return makePass("prepare-for-schedule", [](ModuleOp module) {
+  return makePass<func::FuncDialect>("prepare-for-schedule", [](ModuleOp module) {
     module.walk(prepareWindows);
     module.walk([](graph::ConstantOp constant) {
       if (constant->use_empty())
         constant.erase();
     });
-    return failure(module.walk(refuseNarrowFloats).wasInterrupted());
+    addInitializer(module);
   });
 }

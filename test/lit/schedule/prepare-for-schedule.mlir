@@ -1,4 +1,4 @@
-// RUN: aotc-opt %s --prepare-for-schedule --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: aotc-opt %s --prepare-for-schedule | FileCheck %s
 
 // CHECK-LABEL: @long_window
 // CHECK: graph.constant dense<0xFF800000>
@@ -19,15 +19,7 @@ func.func @depth_multiplier(%x: tensor<1x9x3xf32>, %w: tensor<3x1x6xf32>) -> ten
   return %0 : tensor<1x7x6xf32>
 }
 
-// -----
-func.func @half(%x: tensor<2x2xf16>) -> tensor<2x2xf16> {
-  // expected-error @+1 {{'f16' is supported for weights, but not at run time}}
-  %0 = graph.matmul %x, %x : (tensor<2x2xf16>, tensor<2x2xf16>) -> tensor<2x2xf16>
-  return %0 : tensor<2x2xf16>
-}
-
-// -----
-// expected-error @+1 {{'bf16' is supported for weights, but not at run time}}
-func.func @unused_input(%x: tensor<2xbf16>) {
-  return
-}
+// CHECK-LABEL: func.func private @aotc.initialize
+// CHECK: graph.constant dense<0.000000e+00> : tensor<1xf32>
+// CHECK: graph.write @memory
+graph.variable @memory = dense<0.0> : tensor<1000xf32>

@@ -86,6 +86,13 @@ void test::addMaps(Suite &s) {
     Value x = s.input({6, 6}), y = b.matMul(x, x), z = b.multiply(y, b.reduce(Combiner::Add, y, 0));
     return {b.matMul(b.add(z, b.transpose(z, {1, 0})), x)};
   });
+  for (Type type : {Type(b.getF16Type()), Type(b.getBF16Type())}) {
+    Case &narrow = s.add("narrow_floats", [&]() -> Outputs {
+      Value x = s.inputOf(wideRange(s, type)), rounded = b.convert(s.inputOf(wideRange(s)), type);
+      return {rounded, b.convert(x, b.getF32Type()), b.add(b.multiply(x, x), b.scalarLike(x, 0.3))};
+    });
+    narrow.relative = narrow.absolute = 0;
+  }
   addIntegerMaps(s);
 }
 
@@ -168,6 +175,14 @@ void test::addMovement(Suite &s) {
       Value indices = s.input({2, 5}, dim == 0 ? b.getI64Type() : b.getI32Type());
       return {b.multiply(b.gather(table, indices, dim), b.scalarLike(table, 3))};
     });
+  for (const Shape &shape : {Shape{40}, Shape{40, 2, 9}})
+    for (std::optional<Combiner> combiner : {std::optional<Combiner>(), {Combiner::Add}})
+      s.add("scatter", [&]() -> Outputs {
+        Shape many = shape;
+        many.front() = 90;
+        Value table = s.input(shape), indices = s.input(90, b.getI32Type());
+        return {b.scatter(table, indices, s.input(many), combiner)};
+      });
   for (double limit : {0.5, 2.0})
     s.add("check", [&]() -> Outputs {
       Value x = computed(50);

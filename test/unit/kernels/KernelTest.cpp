@@ -32,6 +32,7 @@ TEST_P(Kernels, SlidingWindows) { suite<addSlidingWindows>().check(GetParam()); 
 TEST_P(Kernels, Reductions) { suite<addReductions>().check(GetParam()); }
 TEST_P(Kernels, Maps) { suite<addMaps>().check(GetParam()); }
 TEST_P(Kernels, Movement) { suite<addMovement>().check(GetParam()); }
+TEST_P(Kernels, ControlFlow) { suite<addControlFlow>().check(GetParam()); }
 
 INSTANTIATE_TEST_SUITE_P(On, Kernels, testing::ValuesIn(machines()),
                          testing::PrintToStringParamName());
@@ -41,6 +42,7 @@ TEST_P(DividedKernels, SlidingWindows) { expectSameBits(suite<addSlidingWindows>
 TEST_P(DividedKernels, Reductions) { expectSameBits(suite<addReductions>()); }
 TEST_P(DividedKernels, Maps) { expectSameBits(suite<addMaps>()); }
 TEST_P(DividedKernels, Movement) { expectSameBits(suite<addMovement>()); }
+TEST_P(DividedKernels, ControlFlow) { expectSameBits(suite<addControlFlow>()); }
 
 INSTANTIATE_TEST_SUITE_P(On, DividedKernels,
                          testing::Values(machineNamed("host"), machineNamed("cortex-a76"),

@@ -57,6 +57,14 @@ Value Suite::inputOf(const Tensor &value) {
   return b.getBlock()->addArgument(value.type(), b.getLoc());
 }
 
+Value Suite::read(StringRef name, ShapeRef shape) {
+  if (!module->lookupSymbol(name)) {
+    OpBuilder atTop(module->getBodyRegion());
+    graph::VariableOp::create(atTop, b.getLoc(), name, random(shape).toAttribute());
+  }
+  return graph::ReadOp::create(b, RankedTensorType::get(shape, b.getF32Type()), name);
+}
+
 /// Swaps between the host's byte order and the machine's.
 static std::string reorder(StringRef bytes, Type element, const targets::Target &target) {
   std::string result = bytes.str();

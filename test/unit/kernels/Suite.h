@@ -36,6 +36,8 @@ public:
   Value inputOf(const graph::Tensor &value);
   Value input(ShapeRef shape, mlir::Type type = nullptr) { return inputOf(random(shape, type)); }
   Value weights(ShapeRef shape) { return b.constant(random(shape)); }
+  /// Declares a variable with seeded values, once for each name.
+  Value read(llvm::StringRef name, ShapeRef shape);
   /// A seeded number in [least, most].
   int64_t between(int64_t least, int64_t most);
 
@@ -59,6 +61,7 @@ void addSlidingWindows(Suite &suite);
 void addReductions(Suite &suite);
 void addMaps(Suite &suite);
 void addMovement(Suite &suite);
+void addControlFlow(Suite &suite);
 
 } // namespace aotc::test
 
