@@ -56,7 +56,7 @@ private:
   Type element;
   int64_t depthStride;
   /// Steps in one pass of the innermost loop.
-  int64_t unroll = 4;
+  int64_t unroll;
   /// A tile with too few sums to hide the multiplier's latency keeps several sets of them.
   int64_t copies = 1;
 };
@@ -67,8 +67,7 @@ Contraction::Contraction(Kernel &kernel, const Tile &tile)
     : kernel(kernel), tile(tile), taps(kernel, tile),
       method(kernel.layer.getTileAttr().getMethod()), element(kernel.inputs[0].element),
       depthStride(kernel.inputs[0].strides.back()) {
-  if (method != Method::Plain)
-    unroll = kernel.lanes;
+  unroll = method == Method::Plain ? schedule::stepsToUnroll(tile.size(), kernel.target) : kernel.lanes;
   while (method != Method::OuterProduct && copies < unroll &&
          2 * copies * tile.size() <= schedule::sumsInFlight(kernel.target))
     copies *= 2;

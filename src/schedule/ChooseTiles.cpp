@@ -94,10 +94,11 @@ static TileAttr chooseTile(LayerOp layer, const targets::Target &target) {
   if (best.getMethod() == Method::Transposed)
     return makeTile(std::min(lanes, layer.getPixels()), 1, Method::Transposed);
 
-  // Without a sum to wait for, a larger tile only makes more code.
+  // A larger tile only makes more code, and all the sooner without a sum to wait for.
+  constexpr int mostSumsThatHelp = 32;
   constexpr int64_t mostVectorsWithoutSums = 4;
   bool hasSums = layer.getKind() != Kind::Map && layer.getKind() != Kind::Gather;
-  int64_t mostSums = hasSums ? target.floatRegisters() : mostVectorsWithoutSums;
+  int64_t mostSums = hasSums ? std::min(target.floatRegisters(), mostSumsThatHelp) : mostVectorsWithoutSums;
   int64_t allVectors = llvm::divideCeil(layer.getChannels(), lanes);
 
   double leastCycles = estimateCycles(layer, best, target);

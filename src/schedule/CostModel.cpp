@@ -33,6 +33,14 @@ int64_t schedule::sumsInFlight(const targets::Target &target) {
   return std::ceil(target.tuning().multiplyAddLatency * target.tuning().multiplyAddsPerCycle);
 }
 
+int64_t schedule::stepsToUnroll(int64_t sums, const targets::Target &target) {
+  // A pass of this many cycles hides the loop's own instructions.
+  constexpr double leastCycles = 20;
+  constexpr int64_t mostSteps = 4;
+  double step = sums / target.tuning().multiplyAddsPerCycle;
+  return std::min<int64_t>(llvm::PowerOf2Ceil(std::ceil(leastCycles / step)), mostSteps);
+}
+
 static int64_t tapsAtOnce(LayerOp layer) {
   int64_t taps = layer.getAllWindows().back().size;
   return taps <= mostUnrolledTaps ? taps : 1;
@@ -54,11 +62,11 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
     return llvm::divideCeilSigned(pixels, matrixOrder) * vectors <= target.matrixAccumulators();
   if (tile.getMethod() == Method::ByLane)
     return sums + pixels + vectors <= available;
-  // Without a fused multiply-add, each product passes through a register.
+  // Without a fused multiply-add, products wait in registers for their additions.
   mlir::Type type = mlir::Float32Type::get(layer.getContext());
   if (tile.getLanes() > 1)
     type = mlir::VectorType::get(tile.getLanes(), type);
-  int64_t product = target.find(targets::Meaning::MultiplyAdd, type) ? 0 : 1;
+  int64_t product = target.find(targets::Meaning::MultiplyAdd, type) ? 0 : 2;
   return sums + std::min(pixels, vectors) + 1 + product <= available;
 }
 

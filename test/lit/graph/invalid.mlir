@@ -128,3 +128,49 @@ func.func @gather(%x: tensor<0xf32>, %i: tensor<2xi32>) {
   %0 = graph.gather %x, %i {dimension = 0} : (tensor<0xf32>, tensor<2xi32>) -> tensor<2xf32>
   return
 }
+
+// -----
+func.func @frames(%x: tensor<5xf32>) {
+  // expected-error @+1 {{a frame's size and step must be positive}}
+  %0 = graph.frames %x {dimension = 0, size = 2, step = 0} : (tensor<5xf32>) -> tensor<4x2xf32>
+  return
+}
+
+// -----
+func.func @scatter(%x: tensor<5xf32>, %i: tensor<2xi32>) {
+  // expected-error @+1 {{updates of the shape [5] at indices of the shape [2] do not fit the shape [5]}}
+  %0 = graph.scatter %x, %i, %x : (tensor<5xf32>, tensor<2xi32>, tensor<5xf32>) -> tensor<5xf32>
+  return
+}
+
+// -----
+func.func @growing(%x: tensor<1xf32>, %y: tensor<2xf32>, %again: tensor<i1>) {
+  // expected-error @+1 {{a loop's values must keep their types and shapes from pass to pass}}
+  %0 = graph.while %x : tensor<1xf32> {
+  ^bb0(%carried: tensor<1xf32>):
+    graph.yield %again : tensor<i1>
+  } do {
+  ^bb0(%carried: tensor<1xf32>):
+    graph.yield %y : tensor<2xf32>
+  }
+  return
+}
+
+// -----
+func.func @branches(%x: tensor<1xf32>, %y: tensor<2xf32>, %index: tensor<i32>) {
+  // expected-error @+1 {{all branches must give the same types and shapes}}
+  %0 = graph.case %index : (tensor<i32>) -> tensor<1xf32> {
+    graph.yield %x : tensor<1xf32>
+  }, {
+    graph.yield %y : tensor<2xf32>
+  }
+  return
+}
+
+// -----
+graph.variable @v = dense<0.0> : tensor<1xf32>
+func.func @resized(%x: tensor<2xf32>) {
+  // expected-error @+1 {{the variable 'v' must keep its type and shape}}
+  graph.write @v, %x : tensor<2xf32>
+  return
+}

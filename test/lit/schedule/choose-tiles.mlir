@@ -6,9 +6,9 @@
 
 // CHECK-LABEL: @matmul
 // AVX2: tile<pixels = 4, vectors = 3, lanes = 8, block = {{[0-9]+}}>
-// NEON: tile<pixels = 5, vectors = 4, lanes = 4, block = {{[0-9]+}}, method = by_lane>
+// NEON: tile<pixels = 10, vectors = 2, lanes = 4, block = {{[0-9]+}}, method = by_lane>
 // MMA: tile<pixels = 8, vectors = 4, lanes = 4, block = {{[0-9]+}}, method = outer_product>
-// FPU: tile<pixels = 5, vectors = 5, lanes = 1, block = {{[0-9]+}}>
+// FPU: tile<pixels = 6, vectors = 4, lanes = 1, block = {{[0-9]+}}>
 func.func @matmul(%x: tensor<240x256xf32>, %w: tensor<256x480xf32>) -> tensor<240x480xf32> {
   %0 = graph.matmul %x, %w : (tensor<240x256xf32>, tensor<256x480xf32>) -> tensor<240x480xf32>
   return %0 : tensor<240x480xf32>

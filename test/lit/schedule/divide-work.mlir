@@ -11,9 +11,9 @@ func.func @many_pixels(%x: tensor<3000x32xf32>, %w: tensor<32x96xf32>) -> tensor
 
 // CHECK-LABEL: @many_weights
 // CHECK: parts = array<i64: 1, 1, 4>
-func.func @many_weights(%x: tensor<24x512xf32>, %w: tensor<512x2048xf32>) -> tensor<24x2048xf32> {
-  %0 = graph.matmul %x, %w : (tensor<24x512xf32>, tensor<512x2048xf32>) -> tensor<24x2048xf32>
-  return %0 : tensor<24x2048xf32>
+func.func @many_weights(%x: tensor<6x512xf32>, %w: tensor<512x2048xf32>) -> tensor<6x2048xf32> {
+  %0 = graph.matmul %x, %w : (tensor<6x512xf32>, tensor<512x2048xf32>) -> tensor<6x2048xf32>
+  return %0 : tensor<6x2048xf32>
 }
 
 // CHECK-LABEL: @short
