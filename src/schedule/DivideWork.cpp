@@ -112,7 +112,10 @@ double Divider::costOf(LayerOp layer, double cycles, const Parts &parts) {
     cost += threading.handOverCycles;
 
   // For each element, from another core's cache and from beyond the core's own.
-  constexpr double foreignCycles = 1, distantCycles = 0.15;
+  constexpr double foreignCycles = 1, distantCycles = 0.1;
+  // Some later layer will need all channels of a pixel.
+  if (parts[Panels] > 1)
+    cost += foreignCycles * elementCount(graph::shapeOf(layer.getOutput())) / elementCount(parts) / 2;
   for (OpOperand &operand : layer->getOpOperands().drop_back()) {
     View view = View::of(operand.get());
     double elements = 1;

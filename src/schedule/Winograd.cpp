@@ -130,8 +130,10 @@ static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, const 
   x = b.reshape(b.matMul(x, b.constant(weights)), shape);
 
   // The last transform runs in the result's own order, so that it can take the epilogue.
-  for (int64_t dim = 0; dim + 1 < spatial; ++dim)
-    x = transformAlong(b, x, dim, t.output);
+  if (spatial == 2) {
+    Shape swapPoints = {1, 0, 2, 3, 4, 5};
+    x = b.transpose(transformAlong(b, b.transpose(x, swapPoints), 1, t.output), swapPoints);
+  }
   x = b.transpose(x, invertPermutationVector(pointsFirst));
   return b.reshape(transformAlong(b, x, 2 * spatial, t.output), rounded);
 }
