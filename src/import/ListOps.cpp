@@ -17,7 +17,7 @@ int main() {
                   "`build/bin/aotc-list-ops > docs/ops.md` writes this page from the compiler's "
                   "tables.\n[Models](models.md) has the limits on their inputs and attributes.\n\n"
                   "## TensorFlow\n\n"
-                  "Function calls, `NoOp` and variables that are only read are supported too.\n\n"
+                  "Function calls and `NoOp` are supported too.\n\n"
                   "| Family | Ops |\n|---|---|\n";
   for (const tf::Family *family : tf::allFamilies())
     llvm::outs() << "| " << family->title << " | "

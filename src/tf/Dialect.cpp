@@ -105,7 +105,16 @@ bool tf::writesVariable(StringRef kind) {
                       [&](StringRef prefix) { return kind.starts_with(prefix); });
 }
 
-bool tf::hasEffects(StringRef kind) { return kind == "Assert" || writesVariable(kind); }
+bool tf::isTable(StringRef kind) { return kind == "HashTable" || kind == "HashTableV2"; }
+
+bool tf::fillsTable(StringRef kind) {
+  kind.consume_back("V2");
+  return kind == "InitializeTable" || kind == "LookupTableImport";
+}
+
+bool tf::hasEffects(StringRef kind) {
+  return kind == "Assert" || writesVariable(kind) || fillsTable(kind);
+}
 
 Value tf::skipIdentities(Value value) {
   while (auto result = dyn_cast<OpResult>(value)) {
@@ -128,5 +137,5 @@ std::string tf::storageNameOf(Operation *variable) {
   StringRef name = text("shared_name");
   if (name.empty() || name == anonymous)
     name = nodeNameOf(variable->getLoc());
-  return (text("container") + ":" + name).str();
+  return text("container").empty() ? name.str() : (text("container") + ":" + name).str();
 }

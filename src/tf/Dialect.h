@@ -24,8 +24,15 @@ inline constexpr int64_t mostOutputs = 1 << 16;
 
 /// On an op that runs even if nothing uses its results, as a control edge demands.
 inline constexpr llvm::StringLiteral mustRunAttribute = "_must_run";
-/// On a variable: what the checkpoint holds for it.
+/// On a variable: its value once the model is loaded. On a hash table: its keys and its values.
 inline constexpr llvm::StringLiteral savedValueAttribute = "_saved_value";
+/// On a public function without parameters: it is no entry point, but runs at compile time to give
+/// variables and hash tables their saved values.
+inline constexpr llvm::StringLiteral initializerAttribute = "tf.initializer";
+/// In a graph with TensorFlow 1's control flow: the names of the nodes of an op's control edges.
+inline constexpr llvm::StringLiteral afterAttribute = "_after";
+/// On the Merge of a loop: the name of its NextIteration, which comes later and so is no operand.
+inline constexpr llvm::StringLiteral nextIterationAttribute = "_next_iteration";
 
 /// tensor<*x!tf.any>
 mlir::Type unknownTensorType(mlir::MLIRContext *context);
@@ -53,12 +60,14 @@ std::string describeOtherNodes(llvm::ArrayRef<mlir::Location> others);
 bool isCall(llvm::StringRef kind);
 bool isVariable(llvm::StringRef kind);
 bool writesVariable(llvm::StringRef kind);
+bool isTable(llvm::StringRef kind);
+bool fillsTable(llvm::StringRef kind);
 /// Whether the op matters even if nothing uses its results.
 bool hasEffects(llvm::StringRef kind);
 
 /// The value that reaches `value` through identity ops.
 mlir::Value skipIdentities(mlir::Value value);
-/// The name of the storage behind a variable op. Several nodes can share one.
+/// The name of the storage behind a variable or a table. Several nodes can share one.
 std::string storageNameOf(mlir::Operation *variable);
 
 } // namespace aotc::tf

@@ -15,10 +15,12 @@ static bool mayWrite(OpOperand &use, Operation *variable) {
   // Any op can take a reference variable for its value, but a handle can lead anywhere.
   if (tf::kindOf(variable) != "VarHandleOp")
     return tf::writesVariable(kind) || kind.starts_with("Ref");
-  return !llvm::is_contained({"ReadVariableOp", "ResourceGather", "Identity", "IdentityN"}, kind);
+  return !llvm::is_contained({"Identity", "IdentityN", "ReadVariableOp", "ResourceGather",
+                              "ResourceGatherNd", "VarIsInitializedOp", "VariableShape"},
+                             kind);
 }
 
-static void freezeVariables(ModuleOp module) {
+void tf::freezeVariables(ModuleOp module) {
   SmallVector<Operation *> variables;
   llvm::StringSet<> written;
   module.walk([&](Operation *op) {

@@ -14,12 +14,6 @@ using namespace aotc::tf;
 
 static std::string whyUnsupported(Operation *op) {
   StringRef kind = kindOf(op);
-  if (isVariable(kind) && op->hasAttr(savedValueAttribute))
-    return "the model may write this variable, and only variables that stay constant are supported";
-  if (isVariable(kind))
-    return "this variable has no saved value; freeze the graph, or export a SavedModel";
-  if (writesVariable(kind))
-    return llvm::formatv("the op '{0}' writes a variable, which is not supported", kind);
   if (kind == "Placeholder")
     return "this placeholder is needed, but is not among the signature's inputs";
   return llvm::formatv("the op '{0}' is not supported", kind);
@@ -29,7 +23,8 @@ static std::string whyUnsupported(Operation *op) {
 static LogicalResult refuseUnsupportedOps(ModuleOp module) {
   llvm::MapVector<StringAttr, llvm::SetVector<Location>> places;
   module.walk([&](Operation *op) {
-    if (op->getName().getDialectNamespace() == "tf" && !findLowering(kindOf(op)))
+    if (op->getName().getDialectNamespace() == "tf" && kindOf(op) != "Yield" &&
+        !findLowering(kindOf(op)))
       places[StringAttr::get(op->getContext(), whyUnsupported(op))].insert(op->getLoc());
   });
   for (auto &[reason, locations] : places)
@@ -39,7 +34,12 @@ static LogicalResult refuseUnsupportedOps(ModuleOp module) {
 }
 
 static Values runLowering(Node &node, Operation *op) {
-  const Lowering &lowering = *findLowering(kindOf(op));
+  StringRef compositeKind;
+  for (Value operand : op->getOperands())
+    if (std::optional<Composite> composite = Composite::of(node.loweredValue(operand));
+        composite && !composite->parts.empty())
+      compositeKind = composite->kind;
+  const Lowering &lowering = *findLowering(kindOf(op), compositeKind);
   int64_t given = op->getNumOperands();
   if (given < lowering.inputs.least || given > lowering.inputs.most)
     return {node.refuse("the op '{0}' cannot take {1} inputs", kindOf(op), given)};
@@ -53,18 +53,65 @@ static Values runLowering(Node &node, Operation *op) {
 }
 
 /// Adds the op's results to `lowered`, unless it fails.
-static LogicalResult lowerOp(Operation *op, IRMapping &lowered) {
+static LogicalResult lowerOp(Operation *op, IRMapping &lowered, const OpBuilder &place) {
   // A lowering carries on after an error, and what it says then is only a consequence.
   bool hasFailed = false;
   ScopedDiagnosticHandler firstErrorOnly(
       op->getContext(), [&](Diagnostic &) { return success(std::exchange(hasFailed, true)); });
-  Node node(op, lowered);
+  Node node(op, lowered, place);
   Values results = runLowering(node, op);
   if (llvm::is_contained(results, Value()))
     node.refuse("the op '{0}' is not supported with these inputs", kindOf(op));
   if (!hasFailed)
     lowered.map(op->getResults(), results);
   return failure(hasFailed);
+}
+
+/// Ops that do not depend on a failed one are still lowered, to report all errors at once.
+static LogicalResult lowerBlock(Block &block, IRMapping &lowered, OpBuilder &place) {
+  // A loop's body is lowered several times.
+  for (Operation &op : block)
+    for (Value result : op.getResults())
+      lowered.erase(result);
+  bool hasFailed = false;
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (!llvm::all_of(op->getOperands(), [&](Value input) { return lowered.contains(input); })) {
+      if (!std::exchange(hasFailed, true))
+        emitError(op->getLoc(), "it comes before one of its inputs");
+    } else if (op == &block.back()) {
+      break;
+    } else if (kindOf(op).empty()) {
+      place.clone(*op, lowered);
+    } else if (!hasFailed || op->getNumRegions() == 0) {
+      // A region may use the results of a failed op.
+      hasFailed |= failed(lowerOp(op, lowered, place));
+    }
+  }
+  return failure(hasFailed);
+}
+
+Node::Results Node::lowerRegion(Region &region, ValueRange arguments) {
+  if (!region.hasOneBlock() || region.getNumArguments() != arguments.size() ||
+      region.front().empty() || kindOf(&region.front().back()) != "Yield")
+    return emitError("a region must be one block that takes the op's values and ends in a yield");
+  lowered.map(region.getArguments(), arguments);
+  if (failed(lowerBlock(region.front(), lowered, *this)))
+    return failure();
+  Values yielded = llvm::map_to_vector(region.front().back().getOperands(), [&](Value value) {
+    return dereference(loweredValue(value));
+  });
+  return llvm::is_contained(yielded, Value()) ? Results(failure()) : yielded;
+}
+
+static void eraseDeadOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (isOpTriviallyDead(&op))
+      op.erase();
+    else if (!isa<graph::MapOp>(op))
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          eraseDeadOps(inner);
+  }
 }
 
 static LogicalResult lowerFunction(func::FuncOp function) {
@@ -79,35 +126,41 @@ static LogicalResult lowerFunction(func::FuncOp function) {
     lowered.map(argument, argument);
   }
 
-  // Ops that do not depend on a failed one are still lowered, to report all errors at once.
-  bool hasFailed = false;
-  for (Operation &op : body.without_terminator())
-    if (kindOf(&op).empty())
-      lowered.map(op.getResults(), op.getResults());
-    else if (llvm::all_of(op.getOperands(), [&](Value input) { return lowered.contains(input); }))
-      hasFailed |= failed(lowerOp(&op, lowered));
-  if (hasFailed)
+  Operation *exit = body.getTerminator(), *lastSource = exit->getPrevNode();
+  OpBuilder place(exit);
+  if (failed(lowerBlock(body, lowered, place)))
     return failure();
-
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
-    if (!kindOf(&op).empty() || isOpTriviallyDead(&op))
-      op.erase();
-    else
-      for (OpOperand &operand : op.getOpOperands())
-        operand.set(lowered.lookupOrDefault(operand.get()));
+  Node node(exit, lowered, place);
+  for (OpOperand &output : exit->getOpOperands()) {
+    Value value = node.dereference(lowered.lookup(output.get()));
+    if (!value)
+      return failure();
+    if (std::optional<Composite> composite = Composite::of(value))
+      return emitError(output.get().getLoc())
+             << "it is " << composite->kind << ", which cannot be an output";
+    output.set(value);
   }
-  function.setType(FunctionType::get(function.getContext(), body.getArgumentTypes(),
-                                     body.getTerminator()->getOperandTypes()));
+  while (lastSource)
+    std::exchange(lastSource, lastSource->getPrevNode())->erase();
+  eraseDeadOps(body);
+  function.setType(
+      FunctionType::get(function.getContext(), body.getArgumentTypes(), exit->getOperandTypes()));
+  return success();
+}
+
+LogicalResult tf::lowerToGraph(ModuleOp module) {
+  if (failed(refuseUnsupportedOps(module)))
+    return failure();
+  for (auto function : module.getOps<func::FuncOp>())
+    if (failed(lowerFunction(function)))
+      return failure();
   return success();
 }
 
 std::unique_ptr<Pass> tf::createLowerToGraphPass() {
   return makePass<graph::GraphDialect>("tf-lower-to-graph", [](ModuleOp module) {
-    if (failed(refuseUnsupportedOps(module)))
+    if (failed(lowerToGraph(module)))
       return failure();
-    for (auto function : module.getOps<func::FuncOp>())
-      if (failed(lowerFunction(function)))
-        return failure();
     graph::releaseUnusedBlobs(module);
     return success();
   });

@@ -23,8 +23,10 @@ std::unique_ptr<mlir::Pass> createFreezeVariablesPass();
 /// Lowers every TF op, inferring types and folding shape arithmetic on the way.
 std::unique_ptr<mlir::Pass> createLowerToGraphPass();
 
-/// What the inlining pass does.
+/// What the passes of these names do.
 mlir::LogicalResult inlineCalls(mlir::ModuleOp module);
+void freezeVariables(mlir::ModuleOp module);
+mlir::LogicalResult lowerToGraph(mlir::ModuleOp module);
 
 } // namespace aotc::tf
 

@@ -28,6 +28,13 @@ def documented_ops(section):
     return set(re.findall(r"`(\w+)`", page.split(f"## {section}\n")[1].split("## ")[0]))
 
 
+def documented_families(*titles):
+    """The TensorFlow ops in some rows of that page."""
+    page = subprocess.check_output([BUILD / "bin/aotc-list-ops"], text=True)
+    rows = [row for row in page.splitlines() if row.startswith(tuple(f"| {t} |" for t in titles))]
+    return set(re.findall(r"`(\w+)`", "".join(rows)))
+
+
 class Compiled:
     """A compiled model with its arena."""
 

@@ -56,9 +56,9 @@ class SavedModelTest(ModelTest):
             parts = v1.get_variable("parts", [4], partitioner=v1.fixed_size_partitioner(2))
             session.run(v1.global_variables_initializer())
             for variable, settings, message in [
-                (local, {}, "node 'local': this variable has no saved value"),
-                (parts, {}, "node 'parts/part_0': this variable has no saved value"),
-                (saved, {"main_op": saved.initializer}, "node 'saved': this variable has no"),
+                (local, {}, "the variable 'local' has no saved value"),
+                (parts, {}, "the variable 'parts/part_0' has no saved value"),
+                (saved, {"main_op": saved.initializer}, "the variable 'saved' has no"),
                 (saved, {"tags": ["train"]}, "no graph has the tag 'serve', only 'train'"),
             ]:
                 y = x * variable
@@ -72,18 +72,6 @@ class SavedModelTest(ModelTest):
         options = tf.saved_model.SaveOptions(experimental_sharding_callback=policy)
         tf.saved_model.save(root, str(folder), trace(lambda x: x * weights, [floats(64)]), options)
         self.assert_refused(folder, "is saved in slices, which is not supported")
-
-    def test_write_that_no_output_uses(self):
-        calls = tf.Variable(0)
-
-        def function(x):
-            calls.assign_add(1)
-            return -x
-
-        folder = save(self.new_path(), trace(function, [floats(2)]), [calls])
-        self.assert_refused(
-            folder, "node 'AssignAddVariableOp': the op 'AssignAddVariableOp' writes"
-        )
 
     def test_random_damage_never_crashes(self):
         folder, generator = self.save_dense(), random.Random(1)

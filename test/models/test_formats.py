@@ -68,7 +68,6 @@ class SavedModelTest(ModelTest):
         self.assertEqual(compiled.entry_points(), {"two_inputs"})
         self.assert_answers(compiled, [y, x], {"a_copy": y, "sum": x + y}, "two_inputs")
 
-        self.assert_refused(folder, "the op 'AssignAddVariableOp' writes a variable")
         self.assert_refused(folder, "the input 's' has the type string", "--signature", "text")
         self.assert_refused(
             folder, "no signature 'trian'; did you mean 'train'", "--signature", "trian"

@@ -4,18 +4,22 @@ using namespace aotc;
 
 llvm::ArrayRef<const tf::Family *> tf::allFamilies() {
   static constexpr std::array families = {
-      &valueOps,     &arithmeticOps, &activationOps, &matMulOps, &convolutionOps, &poolingOps,
-      &reductionOps, &viewOps,       &slicingOps,    &gatherOps, &blockOps,       &resizeOps};
+      &valueOps,   &arithmeticOps, &activationOps, &matMulOps,  &convolutionOps,
+      &poolingOps, &reductionOps,  &viewOps,       &slicingOps, &gatherOps,
+      &blockOps,   &resizeOps,     &variableOps};
   return families;
 }
 
-const tf::Lowering *tf::findLowering(llvm::StringRef kind) {
-  static const auto byKind = [] {
-    llvm::StringMap<const Lowering *> map;
+const tf::Lowering *tf::findLowering(llvm::StringRef kind, llvm::StringRef composite) {
+  static const auto rows = [] {
+    llvm::DenseMap<std::pair<llvm::StringRef, llvm::StringRef>, const Lowering *> map;
     for (const Family *family : allFamilies())
-      for (const Lowering &lowering : family->lowerings)
-        map[lowering.kind] = &lowering;
+      for (const Lowering &lowering : family->lowerings) {
+        map[{lowering.kind, family->composite}] = &lowering;
+        map.try_emplace({lowering.kind, ""}, &lowering);
+      }
     return map;
   }();
-  return byKind.lookup(kind);
+  const Lowering *special = rows.lookup({kind, composite});
+  return special ? special : rows.lookup({kind, ""});
 }

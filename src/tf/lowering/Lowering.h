@@ -31,15 +31,19 @@ struct Lowering {
 struct Family {
   llvm::StringRef title;
   llvm::ArrayRef<Lowering> lowerings;
+  /// A kind of composite. For an op with such an input, these rows win over other families'.
+  llvm::StringRef composite = {};
 };
 
 extern const Family activationOps, arithmeticOps, blockOps, convolutionOps, gatherOps, matMulOps,
     poolingOps, reductionOps, resizeOps, slicingOps, valueOps, viewOps;
 
+extern const Family controlFlowOps, hashTableOps, tensorArrayOps, tensorListOps, variableOps;
+
 llvm::ArrayRef<const Family *> allFamilies();
 
-/// Null for an op that is not supported.
-const Lowering *findLowering(llvm::StringRef kind);
+/// Null for an op that is not supported. `composite` is the kind of an input, if it is one.
+const Lowering *findLowering(llvm::StringRef kind, llvm::StringRef composite = {});
 
 } // namespace aotc::tf
 

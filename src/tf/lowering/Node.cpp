@@ -18,15 +18,36 @@ Shape tf::joined(ShapeRef first, ShapeRef second, ShapeRef third) {
   return llvm::to_vector<6>(llvm::concat<const int64_t>(first, second, third));
 }
 
-Node::Node(Operation *op, const IRMapping &lowered)
-    : graph::Builder(op->getLoc(), op), op(op), lowered(lowered) {}
+Node::Node(Operation *op, IRMapping &lowered, const OpBuilder &place)
+    : graph::Builder(op->getLoc(), place), op(op), lowered(lowered) {}
 
 //===----------------------------------------------------------------------===//
 // Inputs
 //===----------------------------------------------------------------------===//
 
-Values Node::inputs() const {
-  return llvm::map_to_vector(op->getOperands(), [&](Value value) { return loweredValue(value); });
+Value Node::input(size_t index) {
+  Value value = readVariable(anyInput(index));
+  if (std::optional<Composite> found = Composite::of(value))
+    value = refuse("input {0} is {1}, which the op '{2}' does not support", index, found->kind,
+                   kindOf(op));
+  return value ? value : scalar(getF32Type(), 0.0);
+}
+
+Values Node::inputs() {
+  return llvm::map_to_vector(llvm::seq(op->getNumOperands()),
+                             [&](size_t index) { return input(index); });
+}
+
+bool Node::inputIs(size_t index, StringRef kind) const {
+  std::optional<Composite> found = Composite::of(anyInput(index));
+  return found && found->kind == kind;
+}
+
+std::optional<Composite> Node::composite(size_t index, StringRef kind) {
+  if (inputIs(index, kind))
+    return Composite::of(anyInput(index));
+  refuse("input {0} of the op '{1}' must be {2}", index, kindOf(op), kind);
+  return std::nullopt;
 }
 
 std::optional<Tensor> Node::known(size_t index) {
@@ -123,8 +144,13 @@ Type Node::typeAttr(StringRef name, Type fallback) {
 }
 
 void Node::refuseUnreadAttributes(ValueRange results) {
-  Values values = inputs();
-  llvm::append_range(values, results);
+  Values values = results;
+  for (Value operand : op->getOperands())
+    values.push_back(loweredValue(operand));
+  // A composite does not show which type its elements have.
+  auto mayHold = [](Value value, Type type) {
+    return value && (elementTypeOf(value) == type || Composite::of(value));
+  };
   for (NamedAttribute attribute : op->getAttrs()) {
     // A leading underscore marks a note for some tool, which is no part of the op's meaning.
     StringRef name = attribute.getName();
@@ -133,8 +159,7 @@ void Node::refuseUnreadAttributes(ValueRange results) {
     auto type = dyn_cast<TypeAttr>(attribute.getValue());
     if (!type)
       refuse("the attribute '{0}' of the op '{1}' is not supported", name, kindOf(op));
-    else if (llvm::none_of(values,
-                           [&](Value v) { return v && elementTypeOf(v) == type.getValue(); }))
+    else if (llvm::none_of(values, [&](Value v) { return mayHold(v, type.getValue()); }))
       refuse("the attribute '{0}' says {1}, but no input or output has that type", name,
              formatType(type.getValue()));
   }

@@ -5,6 +5,7 @@
 
 #include "graph/Builder.h"
 #include "tf/Dialect.h"
+#include "tf/lowering/Composite.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/StringSet.h"
@@ -24,7 +25,8 @@ using Values = llvm::SmallVector<mlir::Value>;
 /// could hold those values too, so a lowering checks what it relies on and nothing else.
 class Node : public graph::Builder {
 public:
-  Node(mlir::Operation *op, const mlir::IRMapping &lowered);
+  /// It builds where `place` does.
+  Node(mlir::Operation *op, mlir::IRMapping &lowered, const mlir::OpBuilder &place);
 
   /// Reports an error and returns null.
   template <typename... Arguments>
@@ -33,11 +35,32 @@ public:
     return nullptr;
   }
 
-  Value input(size_t index) const { return loweredValue(op->getOperand(index)); }
-  Values inputs() const;
+  /// A tensor. A variable gives the value that it has now, and any other composite is refused.
+  Value input(size_t index);
+  Values inputs();
+  /// A tensor or a composite, as it is.
+  Value anyInput(size_t index) const { return loweredValue(op->getOperand(index)); }
+  bool inputIs(size_t index, llvm::StringRef kind) const;
+  /// An input that must be a composite of `kind`.
+  std::optional<Composite> composite(size_t index, llvm::StringRef kind);
+
+  /// Assigns to the variable that an input, or `variable`, is a handle of or a reference to.
+  /// Returns that handle or reference, which is the output of ops such as `Assign`.
+  Value writeVariable(int index, Value value) { return writeVariable(anyInput(index), value); }
+  Value writeVariable(Value variable, Value value);
+  /// The present value behind a handle or a reference. Anything else is returned as it is.
+  Value readVariable(Value variable);
+  /// The same, except that a handle stays one.
+  Value dereference(Value value);
+  /// The handle of the variable `name`, which is added to the model if it is new.
+  Value declareVariable(llvm::StringRef name, mlir::ElementsAttr initial);
+
+  /// Lowers one of the op's regions at the insertion point, and returns what it yields.
+  Results lowerRegion(mlir::Region &region, mlir::ValueRange arguments);
+
   /// The op before lowering, for the few lowerings that span several.
   mlir::Operation *source() const { return op; }
-  Node nodeFor(mlir::Operation *earlier) const { return {earlier, lowered}; }
+  Node nodeFor(mlir::Operation *earlier) const { return {earlier, lowered, *this}; }
   Value loweredValue(Value original) const { return lowered.lookup(original); }
 
   /// The value of an input that must be known at compile time.
@@ -91,7 +114,7 @@ private:
   Attr typedAttr(llvm::StringRef name, bool isRequired);
 
   mlir::Operation *op;
-  const mlir::IRMapping &lowered;
+  mlir::IRMapping &lowered;
   llvm::StringSet<> read;
 };
 

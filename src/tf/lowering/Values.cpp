@@ -24,12 +24,15 @@ static Value lowerConst(Node &node) {
 static Value lowerIdentity(Node &node) {
   // The type may be that of a handle, whose variable is a constant by now.
   node.ignoreAttrs({"T", "message"});
-  return node.input(0);
+  return node.anyInput(0);
 }
+
+static Value lowerSnapshot(Node &node) { return node.dereference(lowerIdentity(node)); }
 
 static Values lowerIdentityN(Node &node) {
   node.ignoreAttrs({"T"});
-  return node.inputs();
+  return llvm::map_to_vector(node.source()->getOperands(),
+                             [&](Value input) { return node.loweredValue(input); });
 }
 
 static Value lowerEnsureShape(Node &node) {
@@ -121,12 +124,12 @@ static const Lowering lowerings[] = {
     {"PreventGradient", 1, lowerIdentity},
     {"Range", 3, lowerRange},
     {"Rank", 1, lowerRank},
-    {"ReadVariableOp", 1, lowerIdentity},
     {"Shape", 1, lowerShape},
     {"ShapeN", atLeast(1), lowerShapeN},
     {"Size", 1, lowerSize},
-    {"Snapshot", 1, lowerIdentity},
+    {"Snapshot", 1, lowerSnapshot},
     {"StopGradient", 1, lowerIdentity},
+    {"VariableShape", 1, lowerShape},
     {"ZerosLike", 1, lowerFilledLike<0>},
 };
 
