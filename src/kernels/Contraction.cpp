@@ -67,7 +67,8 @@ Contraction::Contraction(Kernel &kernel, const Tile &tile)
     : kernel(kernel), tile(tile), taps(kernel, tile),
       method(kernel.layer.getTileAttr().getMethod()), element(kernel.inputs[0].element),
       depthStride(kernel.inputs[0].strides.back()) {
-  unroll = method == Method::Plain ? schedule::stepsToUnroll(tile.size(), kernel.target) : kernel.lanes;
+  unroll =
+      method == Method::Plain ? schedule::stepsToUnroll(tile.size(), kernel.target) : kernel.lanes;
   while (method != Method::OuterProduct && copies < unroll &&
          2 * copies * tile.size() <= schedule::sumsInFlight(kernel.target))
     copies *= 2;

@@ -98,7 +98,8 @@ static TileAttr chooseTile(LayerOp layer, const targets::Target &target) {
   constexpr int mostSumsThatHelp = 32;
   constexpr int64_t mostVectorsWithoutSums = 4;
   bool hasSums = layer.getKind() != Kind::Map && layer.getKind() != Kind::Gather;
-  int64_t mostSums = hasSums ? std::min(target.floatRegisters(), mostSumsThatHelp) : mostVectorsWithoutSums;
+  int64_t mostSums =
+      hasSums ? std::min(target.floatRegisters(), mostSumsThatHelp) : mostVectorsWithoutSums;
   int64_t allVectors = llvm::divideCeil(layer.getChannels(), lanes);
 
   double leastCycles = estimateCycles(layer, best, target);

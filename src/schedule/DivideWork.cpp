@@ -115,7 +115,8 @@ double Divider::costOf(LayerOp layer, double cycles, const Parts &parts) {
   constexpr double foreignCycles = 1, distantCycles = 0.1;
   // Some later layer will need all channels of a pixel.
   if (parts[Panels] > 1)
-    cost += foreignCycles * elementCount(graph::shapeOf(layer.getOutput())) / elementCount(parts) / 2;
+    cost +=
+        foreignCycles * elementCount(graph::shapeOf(layer.getOutput())) / elementCount(parts) / 2;
   for (OpOperand &operand : layer->getOpOperands().drop_back()) {
     View view = View::of(operand.get());
     double elements = 1;

@@ -22,6 +22,8 @@ struct Slot {
   int64_t first, last;
   int64_t offset = 0;
   SmallVector<BufferOp, 1> buffers;
+
+  bool coexistsWith(const Slot &other) const { return first <= other.last && other.first <= last; }
 };
 
 } // namespace
@@ -111,7 +113,7 @@ static int64_t placeInOrder(MutableArrayRef<Slot> slots, int64_t alignment) {
   for (auto [index, slot] : llvm::enumerate(slots)) {
     SmallVector<std::pair<int64_t, int64_t>> taken;
     for (const Slot &other : slots.take_front(index))
-      if (other.first <= slot.last && slot.first <= other.last)
+      if (other.coexistsWith(slot))
         taken.emplace_back(other.offset, other.offset + other.size);
     llvm::sort(taken);
     slot.offset = 0;
@@ -123,16 +125,46 @@ static int64_t placeInOrder(MutableArrayRef<Slot> slots, int64_t alignment) {
   return llvm::alignTo(end, alignment);
 }
 
+/// Writing memory that another core used last is slow. Threads divide most buffers front from back,
+/// so slots that share memory here also share their middle. `slots` start with the largest.
+static int64_t placeCentered(MutableArrayRef<Slot> slots, int64_t alignment) {
+  SmallVector<SmallVector<const Slot *>> groups;
+  int64_t end = 0;
+  for (Slot &slot : slots) {
+    auto *group = llvm::find_if(groups, [&](ArrayRef<const Slot *> members) {
+      return llvm::none_of(members, [&](const Slot *other) { return other->coexistsWith(slot); });
+    });
+    if (group == groups.end()) {
+      groups.push_back({&slot});
+      slot.offset = std::exchange(end, end + llvm::alignTo(slot.size, alignment));
+    } else {
+      const Slot &largest = *group->front();
+      slot.offset = largest.offset + llvm::alignDown((largest.size - slot.size) / 2, alignment);
+      group->push_back(&slot);
+    }
+  }
+  return end;
+}
+
 /// Returns the bytes that `function` needs after the first `start`.
 static int64_t plan(func::FuncOp function, int64_t start, int64_t alignment) {
+  std::vector<Slot> byTime = findSlots(function), slots = byTime;
+  llvm::stable_sort(slots, [](const Slot &a, const Slot &b) { return a.size > b.size; });
+  bool isDivided = function
+                       .walk([](LayerOp layer) {
+                         return layer.getParts() ? WalkResult::interrupt() : WalkResult::skip();
+                       })
+                       .wasInterrupted();
+  int64_t end = isDivided ? placeCentered(slots, alignment) : placeInOrder(slots, alignment);
   // Neither order is always the better one.
-  std::vector<Slot> byTime = findSlots(function), bySize = byTime;
-  llvm::stable_sort(bySize, [](const Slot &a, const Slot &b) { return a.size > b.size; });
-  int64_t timeEnd = placeInOrder(byTime, alignment), sizeEnd = placeInOrder(bySize, alignment);
-  for (Slot &slot : timeEnd < sizeEnd ? byTime : bySize)
+  if (int64_t endByTime = placeInOrder(byTime, alignment); !isDivided && endByTime < end) {
+    slots = byTime;
+    end = endByTime;
+  }
+  for (Slot &slot : slots)
     for (BufferOp buffer : slot.buffers)
       buffer.setOffset(start + slot.offset);
-  return std::min(timeEnd, sizeEnd);
+  return end;
 }
 
 std::unique_ptr<Pass> schedule::createPlanArenaPass(const targets::Target &target,

@@ -112,29 +112,28 @@ static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, const 
   }
   Value x = b.pad(op.getInput(), b.scalarLike(op, 0), low, high);
 
-  // To [batch, tile, point, tile, point..., C], and then to [points..., batch, tiles..., C].
-  Shape pointsFirst, others = {0};
+  // To [batch, tile, point, tile, point..., C], and then to [batch, tiles..., points..., C]. With
+  // the tiles outermost, threads can keep to their own from start to end.
+  Shape tilesFirst = {0}, points;
   for (int64_t dim = 1; dim < 2 * spatial; dim += 2) {
     x = transformAlong(b, b.frames(x, dim, t.points, t.outputs), dim + 1, t.input);
-    others.push_back(dim);
-    pointsFirst.push_back(dim + 1);
+    tilesFirst.push_back(dim);
+    points.push_back(dim + 1);
   }
-  pointsFirst.append(others);
-  pointsFirst.push_back(2 * spatial + 1);
-  x = b.transpose(x, pointsFirst);
-  Shape shape(shapeOf(x));
+  tilesFirst.append(points);
+  tilesFirst.push_back(2 * spatial + 1);
+  x = b.transpose(x, tilesFirst);
+  Shape shape(shapeOf(x)), swap = {1, 0, 2};
   shape.back() = output.back();
 
   Tensor weights = transformFilter(filter, t);
-  x = b.reshape(x, {weights.shape().front(), elementCount(tiles), input.back()});
-  x = b.reshape(b.matMul(x, b.constant(weights)), shape);
+  x = b.reshape(x, {elementCount(tiles), weights.shape().front(), input.back()});
+  x = b.reshape(b.transpose(b.matMul(b.transpose(x, swap), b.constant(weights)), swap), shape);
 
   // The last transform runs in the result's own order, so that it can take the epilogue.
-  if (spatial == 2) {
-    Shape swapPoints = {1, 0, 2, 3, 4, 5};
-    x = b.transpose(transformAlong(b, b.transpose(x, swapPoints), 1, t.output), swapPoints);
-  }
-  x = b.transpose(x, invertPermutationVector(pointsFirst));
+  for (int64_t dim = spatial + 1; dim < 2 * spatial; ++dim)
+    x = transformAlong(b, x, dim, t.output);
+  x = b.transpose(x, invertPermutationVector(tilesFirst));
   return b.reshape(transformAlong(b, x, 2 * spatial, t.output), rounded);
 }
 
