@@ -13,12 +13,15 @@ static std::string asCode(llvm::SmallVector<llvm::StringRef> names) {
 }
 
 int main() {
-  llvm::outs() << "# Supported ops\n\n"
-                  "`build/bin/aotc-list-ops > docs/ops.md` writes this page from the compiler's "
-                  "tables.\n[Models](models.md) has the limits on their inputs and attributes.\n\n"
-                  "## TensorFlow\n\n"
-                  "Function calls and `NoOp` are supported too.\n\n"
-                  "| Family | Ops |\n|---|---|\n";
+  llvm::outs()
+      << "# Supported ops\n\n"
+         "`build/bin/aotc-list-ops > docs/ops.md` writes this page from the compiler's "
+         "tables.\n[Models](models.md) has the limits on their inputs and attributes.\n\n"
+         "## TensorFlow\n\n"
+         "Function calls and `NoOp` are supported too, as are `While`, `If`, `Case`, their\n"
+         "stateless forms and TensorFlow 1's control flow, which all become the ops with "
+         "regions.\n\n"
+         "| Family | Ops |\n|---|---|\n";
   for (const tf::Family *family : tf::allFamilies())
     llvm::outs() << "| " << family->title << " | "
                  << asCode(llvm::map_to_vector(family->lowerings, std::mem_fn(&tf::Lowering::kind)))

@@ -5,5 +5,7 @@ aotc_library(aotcTf
     lowering/Gather.cpp lowering/Lowering.cpp lowering/MatMul.cpp lowering/Node.cpp
     lowering/Pooling.cpp lowering/Reductions.cpp lowering/Resize.cpp lowering/Slicing.cpp
     lowering/Sliding.cpp lowering/Values.cpp lowering/Views.cpp
-    lowering/Composite.cpp lowering/Variables.cpp
+    ForwardInvariants.cpp Regions.cpp
+    lowering/Composite.cpp lowering/ControlFlow.cpp lowering/Lists.cpp lowering/LoopCount.cpp
+    lowering/TensorList.cpp lowering/Variables.cpp
   LINK aotcGraph)

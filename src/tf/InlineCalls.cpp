@@ -1,8 +1,8 @@
 // Inlines function calls. MLIR's inliner cannot: it wants call ops with a class and matching types.
 
 #include "support/Pass.h"
-#include "tf/Dialect.h"
 #include "tf/Passes.h"
+#include "tf/Regions.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -20,6 +20,7 @@ public:
   LogicalResult expand(Operation *call);
 
 private:
+  LogicalResult expandIntoRegions(Operation *op);
   func::FuncOp findCallee(Operation *call);
 
   static constexpr size_t deepestNesting = 256, mostCopiedOps = 2'000'000;
@@ -29,6 +30,22 @@ private:
 };
 
 } // namespace
+
+static StringRef withoutStateless(StringRef kind) {
+  kind.consume_front("Stateless");
+  return kind;
+}
+
+static bool callsIntoRegions(Operation *op) {
+  return llvm::is_contained({"While", "If", "Case"}, withoutStateless(tf::kindOf(op)));
+}
+
+static void collectCalls(Operation *root, SmallVector<Operation *> &calls) {
+  root->walk([&](Operation *op) {
+    if (tf::isCall(tf::kindOf(op)) || callsIntoRegions(op))
+      calls.push_back(op);
+  });
+}
 
 /// Null after an error.
 func::FuncOp Inliner::findCallee(Operation *call) {
@@ -51,7 +68,45 @@ func::FuncOp Inliner::findCallee(Operation *call) {
   return nullptr;
 }
 
+/// Gives a While, an If or a Case one region for each of its functions.
+LogicalResult Inliner::expandIntoRegions(Operation *op) {
+  StringRef kind = withoutStateless(tf::kindOf(op));
+  bool isLoop = kind == "While";
+  NamedAttrList attributes(op->getAttrDictionary());
+  SmallVector<Attribute> functions;
+  if (isLoop)
+    functions = {attributes.erase("cond"), attributes.erase("body")};
+  else if (kind == "If")
+    functions = {attributes.erase("then_branch"), attributes.erase("else_branch")};
+  else if (auto branches = dyn_cast_if_present<ArrayAttr>(attributes.erase("branches")))
+    llvm::append_range(functions, branches);
+  ValueRange inputs = op->getOperands();
+  if (functions.empty() || llvm::is_contained(functions, Attribute()) ||
+      inputs.size() < (isLoop ? op->getNumResults() : 1))
+    return emitError(op->getLoc(), "it lacks a function or an input");
+
+  OpBuilder builder(op);
+  size_t resultCount = isLoop ? inputs.size() : op->getNumResults();
+  Operation *replacement = tf::createRegionOp(builder, op->getLoc(), (kind + "Region").str(),
+                                              isLoop ? inputs : inputs.take_front(), attributes,
+                                              resultCount, functions.size());
+  for (auto [region, function] : llvm::zip(replacement->getRegions(), functions)) {
+    builder.setInsertionPointToEnd(&region.front());
+    Operation *call = tf::createOp(
+        builder, op->getLoc(), "LegacyCall", isLoop ? region.getArguments() : inputs.drop_front(),
+        {{"f", function}}, isLoop && region.getRegionNumber() == 0 ? 1 : resultCount);
+    tf::addYield(region, call->getResults());
+    if (failed(expand(call)))
+      return failure();
+  }
+  op->replaceAllUsesWith(replacement->getResults().take_front(op->getNumResults()));
+  op->erase();
+  return success();
+}
+
 LogicalResult Inliner::expand(Operation *call) {
+  if (callsIntoRegions(call))
+    return expandIntoRegions(call);
   func::FuncOp callee = findCallee(call);
   if (!callee)
     return failure();
@@ -61,10 +116,8 @@ LogicalResult Inliner::expand(Operation *call) {
   copies.map(callee.getArguments(), call->getOperands());
   SmallVector<Operation *> innerCalls;
   for (Operation &op : callee.front().without_terminator()) {
-    Operation *copy = builder.clone(op, copies);
+    collectCalls(builder.clone(op, copies), innerCalls);
     ++copiedOps;
-    if (tf::isCall(tf::kindOf(copy)))
-      innerCalls.push_back(copy);
   }
   for (auto [result, returned] :
        llvm::zip(call->getResults(), callee.front().getTerminator()->getOperands()))
@@ -79,11 +132,13 @@ LogicalResult Inliner::expand(Operation *call) {
 
 LogicalResult tf::inlineCalls(ModuleOp module) {
   Inliner inliner(module);
+  SmallVector<Operation *> calls;
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic())
-      for (Operation &op : llvm::make_early_inc_range(function.getOps()))
-        if (isCall(kindOf(&op)) && failed(inliner.expand(&op)))
-          return failure();
+      collectCalls(function, calls);
+  for (Operation *call : calls)
+    if (failed(inliner.expand(call)))
+      return failure();
   for (auto function : llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
     if (!function.isPublic())
       function.erase();

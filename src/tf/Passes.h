@@ -15,7 +15,10 @@ void registerPasses();
 void registerDialects(mlir::DialectRegistry &registry);
 
 /// Replaces each call in the public functions by its callee's body, and drops the other functions.
+/// Loops and branches that call functions get regions instead.
 std::unique_ptr<mlir::Pass> createInlineCallsPass();
+/// Takes the values that a loop or a branch only passes on from outside it.
+std::unique_ptr<mlir::Pass> createForwardInvariantsPass();
 /// Erases the ops that neither a result nor an effect needs.
 std::unique_ptr<mlir::Pass> createPrunePass();
 /// Turns the variables that are only read into constants.

@@ -92,7 +92,9 @@ class OpTest(ModelTest):
             with self.subTest(lite.ops_in(content)):
                 used_in_lite |= self.check_lite(content, {"t0": first_input})
 
-        used |= documented_families("Variables")
+        used |= documented_families(
+            "Variables", "Loops and branches", "Tensor lists", "Tensor arrays"
+        )
         self.assertEqual(documented_ops("TensorFlow") - used, set())
         self.assertEqual(documented_ops("TensorFlow Lite") - used_in_lite, set())
 

@@ -4,9 +4,9 @@ using namespace aotc;
 
 llvm::ArrayRef<const tf::Family *> tf::allFamilies() {
   static constexpr std::array families = {
-      &valueOps,   &arithmeticOps, &activationOps, &matMulOps,  &convolutionOps,
-      &poolingOps, &reductionOps,  &viewOps,       &slicingOps, &gatherOps,
-      &blockOps,   &resizeOps,     &variableOps};
+      &valueOps,     &arithmeticOps,  &activationOps, &matMulOps,     &convolutionOps, &poolingOps,
+      &reductionOps, &viewOps,        &slicingOps,    &gatherOps,     &blockOps,       &resizeOps,
+      &variableOps,  &controlFlowOps, &tensorListOps, &tensorArrayOps};
   return families;
 }
 

@@ -1,0 +1,166 @@
+#include "tf/lowering/TensorList.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+std::optional<TensorList> TensorList::of(Value value) {
+  std::optional<Composite> composite = Composite::of(value);
+  if (!composite || composite->kind != listKind)
+    return std::nullopt;
+  ArrayRef<int64_t> detail = cast<DenseI64ArrayAttr>(composite->detail);
+  TensorList list{.bound = detail[0], .grows = detail[1] != 0};
+  for (Value part : composite->parts)
+    (rankOf(part) == 0 ? list.length : list.buffer) = part;
+  return list;
+}
+
+TensorList TensorList::ofInput(Node &node, size_t index) {
+  if (!node.composite(index, listKind))
+    return {};
+  TensorList list = of(node.anyInput(index)).value_or(TensorList());
+  // After a loop that was counted, the length is known again.
+  if (std::optional<Tensor> known = list.length ? Tensor::ofConstant(list.length) : std::nullopt) {
+    list.bound = std::max<int64_t>(known->get(0).integer, 0);
+    list.length = nullptr;
+    list.setCapacity(node, list.bound);
+  }
+  return list;
+}
+
+Value TensorList::bundle(Node &node) const {
+  Values parts = {buffer, length};
+  llvm::erase(parts, Value());
+  return Composite{listKind, parts, node.getDenseI64ArrayAttr({bound, grows})}.bundle(node);
+}
+
+void TensorList::settleShape(Node &node, Type type, const std::optional<Shape> &pattern) {
+  if (!buffer && pattern && llvm::all_of(*pattern, [](int64_t size) { return size >= 0; }))
+    buffer = node.broadcast(node.scalar(type, 0.0), joined(bound, *pattern));
+}
+
+void TensorList::setCapacity(Node &node, int64_t rows) {
+  if (!buffer)
+    return;
+  buffer = rows <= capacity()
+               ? node.sliceAlong(buffer, 0, 0, rows)
+               : node.padAlong(buffer, node.scalarLike(buffer, 0), 0, 0, rows - capacity());
+}
+
+void TensorList::widenFor(Node &node, const TensorList &other) {
+  if (other.buffer)
+    settleShape(node, elementTypeOf(other.buffer), Shape(shapeOf(other.buffer).drop_front()));
+  if (other.length || other.bound != bound)
+    length = size(node);
+  setCapacity(node, std::max(capacity(), other.capacity()));
+  bound = std::max(bound, other.bound);
+}
+
+Value TensorList::size(Node &node) const {
+  return length ? length : node.integers(node.getI32Type(), {}, bound);
+}
+
+static Value requireBuffer(Node &node, const TensorList &list) {
+  return list.buffer ? list.buffer
+                     : node.refuse("the shape of the list's elements is not known here");
+}
+
+/// Gives `list` a buffer for elements like each of `rows`, unless it has one for others.
+static bool acceptRows(Node &node, TensorList &list, Value rows) {
+  ShapeRef element = shapeOf(rows).drop_front();
+  list.settleShape(node, elementTypeOf(rows), Shape(element));
+  if (!list.buffer || shapeOf(list.buffer).drop_front() == element)
+    return list.buffer != nullptr;
+  node.refuse("all elements of a list must have one shape, but {0} and {1} differ",
+              formatShape(shapeOf(list.buffer).drop_front()), formatShape(element));
+  return false;
+}
+
+static Value checkBelow(Node &node, Value indices, Value limit) {
+  if (!indices || !elementTypeOf(indices).isSignlessInteger(32))
+    return node.refuse("its indices must be of the type int32");
+  (void)node.check(node.minimum(node.compareTo(Comparison::GreaterEqual, indices, 0),
+                                node.compare(Comparison::Less, indices, limit)),
+                   graph::Status::IndexOutOfRange);
+  return indices;
+}
+
+/// Whether `indices` are known to be those of all elements, in order.
+static bool coversInOrder(const TensorList &list, Value indices) {
+  std::optional<Tensor> known = Tensor::ofConstant(indices);
+  return known && !list.length && llvm::equal(known->integers(), llvm::seq(list.bound));
+}
+
+Value TensorList::stack(Node &node) const {
+  if (length)
+    return node.refuse("the length of the list depends on the data");
+  return requireBuffer(node, *this);
+}
+
+Value TensorList::gather(Node &node, Value indices) const {
+  if (!requireBuffer(node, *this) || !checkBelow(node, indices, size(node)))
+    return nullptr;
+  Shape shape = joined(shapeOf(indices), shapeOf(buffer).drop_front());
+  // Any index into an empty list has failed its check.
+  if (capacity() == 0)
+    return node.broadcast(node.scalarLike(buffer, 0), shape);
+  return coversInOrder(*this, indices) ? node.reshape(buffer, shape)
+                                       : node.gather(buffer, indices, 0);
+}
+
+Value TensorList::scatter(Node &node, Value indices, Value rows, bool mayGrow) const {
+  TensorList list = *this;
+  if (!node.requireRank(indices, 1, 1) || !node.requireRank(rows, 1) ||
+      !acceptRows(node, list, rows))
+    return nullptr;
+  if (shapeOf(indices).front() != shapeOf(rows).front())
+    return node.refuse("it needs one index for each element");
+  if (mayGrow) {
+    std::optional<Tensor> known = Tensor::ofConstant(indices);
+    if (!known || length)
+      return node.refuse("the length of the list depends on the data; give it a fixed size");
+    for (int64_t index : known->integers())
+      list.bound = std::max(list.bound, index + 1);
+    list.setCapacity(node, list.bound);
+  }
+  if (!checkBelow(node, indices, list.size(node)))
+    return nullptr;
+  list.buffer = coversInOrder(list, indices) ? rows : node.scatter(list.buffer, indices, rows);
+  return list.buffer ? list.bundle(node) : nullptr;
+}
+
+Value TensorList::push(Node &node, Value element) const {
+  TensorList list = *this;
+  Value row = node.insertDimension(element, 0);
+  if (!acceptRows(node, list, row))
+    return nullptr;
+  ++list.bound;
+  if (!length) {
+    list.buffer = bound == 0 ? row : node.concat({list.buffer, row}, 0);
+    return list.buffer ? list.bundle(node) : nullptr;
+  }
+  list.setCapacity(node, std::max(list.capacity(), list.bound));
+  list.length = node.offset(length, 1);
+  checkBelow(node, length, node.scalarLike(length, list.bound));
+  return list.scatter(node, node.reshape(length, {1}), row, /*mayGrow=*/false);
+}
+
+Values TensorList::pop(Node &node) const {
+  TensorList list = *this;
+  Value last = node.offset(size(node), -1), element = gather(node, last);
+  list.bound = std::max<int64_t>(bound - 1, 0);
+  if (length)
+    list.length = last;
+  else
+    list.setCapacity(node, list.bound);
+  return {list.bundle(node), element};
+}
+
+Values TensorList::concatenate(Node &node) const {
+  Value rows = stack(node);
+  if (!node.requireRank(rows, 2))
+    return {nullptr};
+  int64_t each = shapeOf(rows)[1];
+  return {node.reshape(rows, joined(bound * each, shapeOf(rows).drop_front(2))),
+          node.broadcast(node.integers(node.getI64Type(), {}, each), bound)};
+}
