@@ -19,6 +19,14 @@ enum class Meaning {
   Maximum,
   /// (a, b): the lesser, likewise.
   Minimum,
+  /// (a, b): booleans, whether a < b. False if either is NaN.
+  IsLess,
+  /// (condition, a, b): a where the booleans hold, and otherwise b.
+  Select,
+  /// (i): the nearest f32 to each i32.
+  FromInteger,
+  /// (a): the i32 towards zero, saturating, and 0 for NaN.
+  ToInteger,
   /// (): a 4x4 f32 matrix of zeros. Its type is the target's business: only pass it to the two
   /// meanings below, or carry it round a loop.
   ZeroMatrix,

@@ -40,8 +40,15 @@ Type targets::operandTypeOf(const Instruction &instruction, MLIRContext *context
   return instruction.lanes == 1 ? element : VectorType::get(instruction.lanes, element);
 }
 
+Type targets::withElement(Type type, Type element) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? vector.clone(element) : element;
+}
+
 FunctionType targets::signatureOf(const Instruction &instruction, MLIRContext *context) {
   Type value = operandTypeOf(instruction, context);
+  Type booleans = withElement(value, IntegerType::get(context, 1));
+  Type integers = withElement(value, IntegerType::get(context, 32));
   // LLVM's type for a matrix register is a vector of its bits.
   Type matrix = VectorType::get(matrixOrder * matrixOrder * 32, IntegerType::get(context, 1));
   switch (instruction.meaning) {
@@ -51,6 +58,14 @@ FunctionType targets::signatureOf(const Instruction &instruction, MLIRContext *c
   case Meaning::Maximum:
   case Meaning::Minimum:
     return FunctionType::get(context, {value, value}, value);
+  case Meaning::IsLess:
+    return FunctionType::get(context, {value, value}, booleans);
+  case Meaning::Select:
+    return FunctionType::get(context, {booleans, value, value}, value);
+  case Meaning::FromInteger:
+    return FunctionType::get(context, integers, value);
+  case Meaning::ToInteger:
+    return FunctionType::get(context, value, integers);
   case Meaning::ZeroMatrix:
     return FunctionType::get(context, {}, matrix);
   case Meaning::OuterProductAdd:

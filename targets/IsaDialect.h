@@ -23,6 +23,8 @@ constexpr int matrixOrder = 4;
 std::string opNameOf(const Instruction &instruction);
 /// The scalar or vector that the instruction works on; for a matrix, one row.
 mlir::Type operandTypeOf(const Instruction &instruction, mlir::MLIRContext *context);
+/// A scalar or vector like `type`, of `element`.
+mlir::Type withElement(mlir::Type type, mlir::Type element);
 mlir::FunctionType signatureOf(const Instruction &instruction, mlir::MLIRContext *context);
 bool takesLane(Meaning meaning);
 /// The lane of an op whose meaning takes one.

@@ -1,4 +1,4 @@
-// From `isa` ops to calls of their LLVM intrinsics.
+// From `isa` ops to the LLVM dialect.
 
 #include "targets/IsaDialect.h"
 #include "targets/Target.h"
@@ -46,8 +46,15 @@ Value LowerInstruction::lower(Operation *op, OpBuilder &builder) const {
   case Meaning::MultiplyAdd:
   case Meaning::Maximum:
   case Meaning::Minimum:
+  case Meaning::ToInteger:
   case Meaning::ZeroMatrix:
     return call(resultType, operands);
+  case Meaning::IsLess:
+    return LLVM::FCmpOp::create(builder, loc, LLVM::FCmpPredicate::olt, operands[0], operands[1]);
+  case Meaning::Select:
+    return LLVM::SelectOp::create(builder, loc, operands[0], operands[1], operands[2]);
+  case Meaning::FromInteger:
+    return LLVM::SIToFPOp::create(builder, loc, resultType, operands[0]);
   case Meaning::MultiplyAddByLane: {
     // Instruction selection folds the shuffle into the multiply.
     Value spread =

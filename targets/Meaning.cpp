@@ -37,6 +37,26 @@ static Value extremum(ImplicitLocOpBuilder &builder, arith::CmpFPredicate beats,
   return arith::SelectOp::create(builder, isNan, b, winner);
 }
 
+/// LLVM's saturating conversion goes lane by lane where no instruction matches it. This does not.
+static Value toInteger(ImplicitLocOpBuilder &builder, Value a) {
+  auto spread = [&](TypedAttr scalar) {
+    Value constant = arith::ConstantOp::create(builder, scalar);
+    return spreadLane(builder, constant, 0, withElement(a.getType(), scalar.getType()));
+  };
+  auto where = [&](arith::CmpFPredicate predicate, float limit, TypedAttr answer, Value otherwise) {
+    Value applies =
+        arith::CmpFOp::create(builder, predicate, a, spread(builder.getF32FloatAttr(limit)));
+    return arith::SelectOp::create(builder, applies, spread(answer), otherwise);
+  };
+  constexpr float limit = 0x1p31F;
+  // Only values in range are converted. For the others LLVM promises nothing.
+  Value safe = where(arith::CmpFPredicate::UGE, limit, builder.getF32FloatAttr(0), a);
+  safe = where(arith::CmpFPredicate::OLT, -limit, builder.getF32FloatAttr(-limit), safe);
+  Value result =
+      arith::FPToSIOp::create(builder, withElement(a.getType(), builder.getI32Type()), safe);
+  return where(arith::CmpFPredicate::OGE, limit, builder.getI32IntegerAttr(INT32_MAX), result);
+}
+
 /// A portable matrix is one vector of its rows. `sourceLane(row, column)` picks each element.
 static Value spreadOverMatrix(ImplicitLocOpBuilder &builder, Value source,
                               function_ref<int(int, int)> sourceLane) {
@@ -59,6 +79,15 @@ Value targets::createPortable(ImplicitLocOpBuilder &builder, Meaning meaning, Va
     return extremum(builder, arith::CmpFPredicate::OGT, operands[0], operands[1]);
   case Meaning::Minimum:
     return extremum(builder, arith::CmpFPredicate::OLT, operands[0], operands[1]);
+  case Meaning::IsLess:
+    return arith::CmpFOp::create(builder, arith::CmpFPredicate::OLT, operands[0], operands[1]);
+  case Meaning::Select:
+    return arith::SelectOp::create(builder, operands[0], operands[1], operands[2]);
+  case Meaning::FromInteger:
+    return arith::SIToFPOp::create(
+        builder, withElement(operands[0].getType(), builder.getF32Type()), operands[0]);
+  case Meaning::ToInteger:
+    return toInteger(builder, operands[0]);
   case Meaning::ZeroMatrix:
     return arith::ConstantOp::create(
         builder,
@@ -80,7 +109,7 @@ Value targets::create(ImplicitLocOpBuilder &builder, const Target &target, Meani
                       ValueRange operands, int lane) {
   bool isOnMatrixAlone = meaning == Meaning::ZeroMatrix || meaning == Meaning::MatrixRow;
   Type type = isOnMatrixAlone ? VectorType::get(matrixOrder, builder.getF32Type())
-                              : operands.front().getType();
+                              : withElement(operands.front().getType(), builder.getF32Type());
   const Instruction *instruction = target.find(meaning, type);
   if (meaning == Meaning::MultiplyAddByLane && (!instruction || operands[1].getType() != type))
     return create(builder, target, Meaning::MultiplyAdd,

@@ -79,8 +79,9 @@ private:
 };
 
 /// Builds the target's op for `meaning` if it has one for the operands' type, and otherwise the
-/// same in arith and vector ops. The operands are f32 scalars or vectors of any length.
-/// A constant operand of Maximum or Minimum is cheapest; if it is not yet an op, pass it last.
+/// same in arith and vector ops. The operands are scalars or vectors of any length, with f32 for
+/// floats. A constant operand of Maximum or Minimum is cheapest; if it is not yet an op, pass it
+/// last.
 mlir::Value create(mlir::ImplicitLocOpBuilder &builder, const Target &target, Meaning meaning,
                    mlir::ValueRange operands, int lane = 0);
 

@@ -2,6 +2,7 @@
 
 #include "graph/Builder.h"
 #include "graph/Utilities.h"
+#include "targets/IsaDialect.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -13,6 +14,7 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
 using targets::Meaning;
+using targets::withElement;
 
 //===----------------------------------------------------------------------===//
 // Indices and loops
@@ -137,10 +139,27 @@ Value Emitter::combine(graph::Combiner combiner, Type type, Value a, Value b) {
   return graph::combineScalars(*this, combiner, type, a, b);
 }
 
+/// The meaning by which a target may describe `op`.
+static std::optional<Meaning> meaningOf(Operation *op) {
+  Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
+  if (auto compare = dyn_cast<arith::CmpFOp>(op);
+      compare && from.isF32() && compare.getPredicate() == arith::CmpFPredicate::OLT)
+    return Meaning::IsLess;
+  if (isa<arith::SelectOp>(op) && to.isF32())
+    return Meaning::Select;
+  if (isa<arith::SIToFPOp>(op) && from.isInteger(32) && to.isF32())
+    return Meaning::FromInteger;
+  if (isa<arith::FPToSIOp>(op) && from.isF32() && to.isInteger(32))
+    return Meaning::ToInteger;
+  return std::nullopt;
+}
+
 Value Emitter::vectorize(Operation *op, ValueRange operands) {
   Type element = op->getResult(0).getType(), type = vectorOf(element);
   if (isa<arith::ConstantOp>(op))
     return splat(clone(*op)->getResult(0));
+  if (std::optional<Meaning> meaning = meaningOf(op))
+    return targets::create(*this, target, *meaning, operands);
   if (isa<math::FmaOp>(op))
     return multiplyAdd(operands[0], operands[1], operands[2]);
   if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
@@ -175,12 +194,6 @@ Cursor Emitter::advance(Cursor cursor, Value count, int64_t stride) {
   if (!isZeroInteger(bytes))
     cursor.pointer = LLVM::GEPOp::create(*this, pointerType(), getI8Type(), cursor.pointer, bytes);
   return cursor;
-}
-
-/// `type` with another element type.
-static Type withElement(Type type, Type element) {
-  auto vector = dyn_cast<VectorType>(type);
-  return vector ? vector.clone(element) : element;
 }
 
 /// A scalar for a `count` of 1, else a vector of `count`.

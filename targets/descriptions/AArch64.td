@@ -21,6 +21,11 @@ def a64_fmin      : Instruction<Minimum, f32x4, "llvm.minimum", "fmin.*4s", []>,
 def a64_fmax_s    : Instruction<Maximum, f32x1, "llvm.maximum", "fmax.s", []>, Cost<2, 200>;
 def a64_fmin_s    : Instruction<Minimum, f32x1, "llvm.minimum", "fmin.s", []>, Cost<2, 200>;
 
+def a64_fcmgt  : Instruction<IsLess, f32x4, "", "fcmgt.*4s", []>, Cost<2, 200>;
+def a64_bsl    : Instruction<Select, f32x4, "", "(bsl|bit|bif).*16b", []>, Cost<2, 200>;
+def a64_scvtf  : Instruction<FromInteger, f32x4, "", "scvtf.*4s", []>, Cost<4, 100>;
+def a64_fcvtzs : Instruction<ToInteger, f32x4, "llvm.fptosi.sat", "fcvtzs.*4s", []>, Cost<4, 100>;
+
 // The in-order cores load 64 bits in a cycle.
 def : Cpus<["cortex-a53"]>, Caches<32, 128, 64>,
       Pipeline<issue = 2, multiplyAdds = 100, latency = 8, loads = 50, broadcast = 1>;

@@ -33,6 +33,18 @@ def mve_vfma  : Instruction<MultiplyAdd, f32x4, "llvm.fma", "vfma.f32.q", ["mve.
 def vfp_vfma  : Instruction<MultiplyAdd, f32x1, "llvm.fma", "vfma.f32.s", ["vfp4d16sp"]>,
                 Cost<3, 100>;
 
+def neon_vcgt     : Instruction<IsLess, f32x4, "", "vcgt.f32.q", ["neon"]>, Cost<4, 50>;
+def neon_vbsl     : Instruction<Select, f32x4, "", "(vbsl|vbit|vbif).q", ["neon"]>, Cost<4, 50>;
+def neon_vcvt_f32 : Instruction<FromInteger, f32x4, "", "vcvt.f32.s32.q", ["neon"]>, Cost<4, 50>;
+def mve_vcmp      : Instruction<IsLess, f32x4, "", "(vcmp|vpt).f32", ["mve.fp"]>, Cost<2, 50>;
+def mve_vpsel     : Instruction<Select, f32x4, "", "vpsel|vmovt", ["mve.fp"]>, Cost<2, 50>;
+def mve_vcvt_f32  : Instruction<FromInteger, f32x4, "", "vcvt.f32.s32.q", ["mve.fp"]>, Cost<2, 50>;
+def mve_vcvt_s32  : Instruction<ToInteger, f32x4, "llvm.fptosi.sat", "vcvt.s32.f32.q", ["mve.fp"]>,
+                    Cost<2, 50>;
+def vfp_vcvt_f32  : Instruction<FromInteger, f32x1, "", "vcvt.f32.s32.s", ["vfp2sp"]>, Cost<1, 100>;
+def vfp_vcvt_s32  : Instruction<ToInteger, f32x1, "llvm.fptosi.sat", "vcvt.s32.f32.s", ["vfp2sp"]>,
+                    Cost<1, 100>;
+
 def : Cpus<["cortex-a7"], ["neon"]>, Caches<32, 128, 64>,
       Pipeline<issue = 1, multiplyAdds = 25, latency = 8, loads = 50, broadcast = 1>;
 def : Cpus<["cortex-a15", "cortex-a17"], ["neon"]>, Caches<32, 512, 64>,

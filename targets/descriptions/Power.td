@@ -30,6 +30,10 @@ def vmx_vmaxfp   : Instruction<Maximum, f32x4, "llvm.ppc.altivec.vmaxfp", "vmaxf
 def vmx_vminfp   : Instruction<Minimum, f32x4, "llvm.ppc.altivec.vminfp", "vminfp", ["vsx"]>,
                    Cost<3, 200>;
 
+def vsx_xvcmpgtsp : Instruction<IsLess, f32x4, "", "xvcmpgtsp", ["vsx"]>, Cost<3, 200>;
+def vsx_xxsel     : Instruction<Select, f32x4, "", "xxsel|xxeval", ["vsx"]>, Cost<2, 200>;
+def vsx_xvcvsxwsp : Instruction<FromInteger, f32x4, "", "xvcvsxwsp", ["vsx"]>, Cost<6, 200>;
+
 def mma_xxsetaccz  : Instruction<ZeroMatrix, f32x4, "llvm.ppc.mma.xxsetaccz",
                                  "xxsetaccz|dmsetaccz", ["mma"]>, Cost<6, 200>;
 def mma_xvf32gerpp : Instruction<OuterProductAdd, f32x4, "llvm.ppc.mma.xvf32gerpp",

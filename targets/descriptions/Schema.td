@@ -59,6 +59,10 @@ def MultiplyAdd : Meaning<"a * b + c">;
 def MultiplyAddByLane : Meaning<"a * b[lane] + c">;
 def Maximum : Meaning<"max(a, b), NaN if either is">;
 def Minimum : Meaning<"min(a, b), NaN if either is">;
+def IsLess : Meaning<"a < b, false if either is NaN">;
+def Select : Meaning<"condition ? a : b">;
+def FromInteger : Meaning<"the nearest float to a 32-bit integer">;
+def ToInteger : Meaning<"truncated to 32 bits, saturating, and 0 for NaN">;
 def ZeroMatrix : Meaning<"m[i][j] = 0">;
 def OuterProductAdd : Meaning<"m[i][j] + a[i] * b[j]">;
 def MatrixRow : Meaning<"m[lane]">;
@@ -79,7 +83,8 @@ def f32x4 : ValueType<f32, 4>;
 def f32x8 : ValueType<f32, 8>;
 
 // An op of the `isa` dialect, named after its def. It becomes a call of `intrinsic`, for which LLVM
-// selects an instruction whose disassembly matches the regular expression `assembly`.
+// selects an instruction whose disassembly matches the regular expression `assembly`. Where LLVM
+// IR has an instruction of its own for the meaning, `intrinsic` is empty.
 class Instruction<Meaning meaning_, ValueType type_, string intrinsic_, string assembly_,
                   list<string> features_> : Row {
   Meaning meaning = meaning_;

@@ -30,6 +30,12 @@ def x86_vfmadd_xmm : Instruction<MultiplyAdd, f32x4, "llvm.fma", "vfmadd...ps.*x
 def x86_vfmadd_ss  : Instruction<MultiplyAdd, f32x1, "llvm.fma", "vfmadd...ss", ["fma"]>,
                      Cost<4, 200>;
 
+def x86_vcmpltps  : Instruction<IsLess, f32x8, "", "vcmpltps.*ymm", ["avx"]>, Cost<4, 200>;
+def x86_cmpltps   : Instruction<IsLess, f32x4, "", "cmp[n]?ltps.*xmm", []>, Cost<4, 200>;
+def x86_vblendvps : Instruction<Select, f32x8, "", "vblendvps.*ymm", ["avx"]>, Cost<2, 100>;
+def x86_vcvtdq2ps : Instruction<FromInteger, f32x8, "", "vcvtdq2ps.*ymm", ["avx"]>, Cost<4, 200>;
+def x86_cvtdq2ps  : Instruction<FromInteger, f32x4, "", "cvtdq2ps.*xmm", []>, Cost<4, 200>;
+
 def : Cpus<["znver1"], ["fma"]>, Caches<32, 512, 64>,
       Pipeline<issue = 5, multiplyAdds = 100, latency = 5, loads = 100, broadcast = 1>;
 def : Cpus<["znver2"], ["fma"]>, Caches<32, 512, 64>,

@@ -123,7 +123,11 @@ private:
     for (const Record *row : rows("Instruction")) {
       checkPositive(row, {"latency", "per100Cycles"});
       StringRef intrinsic = row->getValueAsString("intrinsic");
-      if (!intrinsic.starts_with("llvm.") || !llvm::Intrinsic::lookupIntrinsicID(intrinsic))
+      bool isPlainIr =
+          intrinsic.empty() && llvm::is_contained({"IsLess", "Select", "FromInteger"},
+                                                  row->getValueAsDef("meaning")->getName());
+      if (!isPlainIr &&
+          (!intrinsic.starts_with("llvm.") || !llvm::Intrinsic::lookupIntrinsicID(intrinsic)))
         reject(row, "LLVM knows no intrinsic '{0}'", intrinsic);
       if (std::string problem; !llvm::Regex(row->getValueAsString("assembly")).isValid(problem))
         reject(row, "'assembly' is no regular expression: {0}", problem);

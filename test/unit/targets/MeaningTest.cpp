@@ -72,6 +72,10 @@ float keepingNan(float a, float b, float otherwise) {
   return std::isnan(a) || std::isnan(b) ? notANumber : otherwise;
 }
 
+int32_t saturate(float value) {
+  return std::isnan(value) ? 0 : int32_t(std::clamp<double>(value, INT32_MIN, INT32_MAX));
+}
+
 Value constantLike(ImplicitLocOpBuilder &builder, Value like, float value) {
   TypedAttr attribute = builder.getF32FloatAttr(value);
   if (auto type = dyn_cast<VectorType>(like.getType()))
@@ -97,6 +101,28 @@ void addCasesWithLanes(int lanes, std::vector<Case> &all) {
   addSingle("minimum", Meaning::Minimum, 2, 0, [](auto &a, auto &b, auto &, int i) {
     return keepingNan(a[i], b[i], std::min(a[i], b[i]));
   });
+
+  auto buildChoice = [](ImplicitLocOpBuilder &, const Maker &make, ValueRange x) {
+    return make(Meaning::Select, {make(Meaning::IsLess, {x[0], x[1]}, 0), x[2], x[0]}, 0);
+  };
+  all.push_back({"choice_x" + std::to_string(lanes),
+                 lanes,
+                 {Meaning::IsLess, Meaning::Select},
+                 buildChoice,
+                 [](auto &a, auto &b, auto &c, int i) { return a[i] < b[i] ? c[i] : a[i]; }});
+
+  // The step between the conversions keeps LLVM from merging them.
+  auto buildConversions = [](ImplicitLocOpBuilder &builder, const Maker &make, ValueRange x) {
+    Value bits = arith::XOrIOp::create(builder, make(Meaning::ToInteger, x[0], 0),
+                                       make(Meaning::ToInteger, x[1], 0));
+    return make(Meaning::FromInteger, bits, 0);
+  };
+  all.push_back(
+      {"conversions_x" + std::to_string(lanes),
+       lanes,
+       {Meaning::ToInteger, Meaning::FromInteger},
+       buildConversions,
+       [](auto &a, auto &b, auto &, int i) { return float(saturate(a[i]) ^ saturate(b[i])); }});
 
   auto buildRelu6 = [](ImplicitLocOpBuilder &builder, const Maker &make, ValueRange operands) {
     Value x = operands[0];
