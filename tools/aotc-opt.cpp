@@ -36,8 +36,9 @@ int main(int argc, char **argv) {
         schedule::createRemoveCopiesPass, schedule::createPreparePass,
         schedule::createBuildLayersPass, schedule::createPackWeightsPass})
     mlir::registerPass(create);
-  for (auto *create : {schedule::createWinogradPass, schedule::createChooseTilesPass,
-                       kernels::createExpandMathPass, emit::createLowerToLlvmPass})
+  for (auto *create : {schedule::createBatchStepsPass, schedule::createWinogradPass,
+                       schedule::createChooseTilesPass, kernels::createExpandMathPass,
+                       emit::createLowerToLlvmPass})
     mlir::registerPass([create] { return create(target()); });
   for (auto *create : {schedule::createDivideWorkPass, schedule::createPlanArenaPass})
     mlir::registerPass([create] { return create(target(), {.threads = threads}); });

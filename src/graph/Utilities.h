@@ -11,6 +11,10 @@ namespace aotc::graph {
 /// Whether `op` makes every use of `value`.
 bool isOnlyUser(mlir::Operation *op, mlir::Value value);
 
+inline bool isDefinedOutside(mlir::Operation *op, mlir::Value value) {
+  return !op->isAncestor(value.getParentRegion()->getParentOp());
+}
+
 /// The value before any reshapes and transposes.
 mlir::Value lookThroughViews(mlir::Value value);
 

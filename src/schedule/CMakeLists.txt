@@ -1,5 +1,6 @@
 aotc_library(aotcSchedule
   SOURCES
+    BatchSteps.cpp
     BuildLayers.cpp
     ChooseTiles.cpp
     CostModel.cpp

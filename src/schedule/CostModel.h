@@ -8,6 +8,9 @@
 
 namespace aotc::schedule {
 
+/// On a microcontroller, which has no second-level cache, memory is scarcer than time.
+inline bool hasMemoryToSpare(const targets::Target &target) { return target.tuning().l2Bytes > 0; }
+
 /// Whether the innermost loop of `layer` runs with `tile` without spilling.
 bool fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Target &target);
 

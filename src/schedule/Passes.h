@@ -25,7 +25,8 @@ struct Threading {
   double handOverCycles = 3000;
 };
 
-/// Leaves dead ops and views for `simplify` to clear up.
+/// These two leave dead ops and views for `simplify` to clear up.
+std::unique_ptr<mlir::Pass> createBatchStepsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createWinogradPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createPreparePass();
 std::unique_ptr<mlir::Pass> createBuildLayersPass();

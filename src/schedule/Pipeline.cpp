@@ -6,6 +6,7 @@
 
 void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::Target &target,
                                    const Threading &threading) {
+  manager.addPass(createBatchStepsPass(target));
   manager.addPass(createWinogradPass(target));
   manager.addPass(passes::createSimplifyPass());
   manager.addPass(createPreparePass());

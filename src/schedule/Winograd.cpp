@@ -5,9 +5,9 @@
 // this is a rewrite of the graph and needs no kernel of its own.
 
 #include "graph/Builder.h"
+#include "schedule/CostModel.h"
 #include "schedule/Passes.h"
 #include "support/Pass.h"
-#include "targets/Target.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -205,8 +205,7 @@ static void consider(ConvOp op, const targets::Target &target) {
 
 std::unique_ptr<Pass> schedule::createWinogradPass(const targets::Target &target) {
   return makePass("winograd", [&target](ModuleOp module) {
-    // On a microcontroller, memory is scarcer than time.
-    if (target.tuning().l2Bytes > 0)
+    if (hasMemoryToSpare(target))
       module.walk([&](ConvOp op) { consider(op, target); });
   });
 }
