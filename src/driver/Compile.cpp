@@ -29,6 +29,7 @@ llvm::Expected<CompiledModel> driver::compile(OwningOpRef<ModuleOp> module,
   if (failed(run(tf::buildPipeline)))
     return diagnostics.takeError();
 
+  emit::convertLengths(*module, target.pointerBits());
   emit::Interface interface = emit::nameInterface(*module, options.name, options.threading.threads);
   if (failed(run([&](PassManager &manager) {
         passes::buildPipeline(manager);

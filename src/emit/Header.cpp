@@ -56,8 +56,16 @@ static void writeEntryPoint(raw_ostream &out, const EntryPoint &entry) {
   out << "\n/* "
       << (entry.signature ? "The signature " + quote(*entry.signature) : "Runs the model") << ".\n";
   for (const Parameter &parameter : entry.parameters) {
+    if (parameter.isLength) {
+      out << formatv(" *   length {0}: how many rows of that output are valid; the rest may hold "
+                     "anything\n",
+                     parameter.identifier);
+      continue;
+    }
     out << formatv(" *   {0,-6} {1}: {2}", parameter.isOutput ? "output" : "input",
                    parameter.identifier, describe(parameter.type));
+    if (parameter.isComplex)
+      out << " (real and imaginary parts)";
     if (!parameter.tensorName.empty())
       out << ", the tensor " << quote(parameter.tensorName);
     out << "\n";
@@ -65,7 +73,8 @@ static void writeEntryPoint(raw_ostream &out, const EntryPoint &entry) {
   out << " */\nint " << entry.symbol << "(void *arena";
   for (const Parameter &parameter : entry.parameters)
     out << formatv(", {0}{1} *{2}", parameter.isOutput ? "" : "const ",
-                   cTypeOf(parameter.type.getElementType()), parameter.identifier);
+                   parameter.isLength ? "size_t" : cTypeOf(parameter.type.getElementType()),
+                   parameter.identifier);
   out << ");\n";
 }
 

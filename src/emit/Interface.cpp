@@ -1,7 +1,7 @@
 #include "emit/Interface.h"
 
+#include "graph/Builder.h"
 #include "graph/EntryPoint.h"
-#include "graph/Ops.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -56,16 +56,31 @@ static std::string parameterName(StringRef tensorName, bool isOutput) {
 static std::vector<Parameter> parametersOf(func::FuncOp function) {
   std::vector<Parameter> parameters;
   llvm::StringSet<> taken = {"arena"};
-  auto add = [&](StringAttr name, Type type, bool isOutput) {
+  auto add = [&](const NamedAttrList &notes, Type type, bool isOutput) {
+    auto name = dyn_cast_if_present<StringAttr>(notes.get(graph::nameAttribute));
     std::string tensorName = name ? name.str() : "";
-    parameters.push_back({tensorName, takeName(parameterName(tensorName, isOutput), taken),
-                          cast<RankedTensorType>(type), isOutput});
+    bool isLength = !parameters.empty() && notes.get(graph::lengthAttribute);
+    std::string wanted =
+        isLength ? parameters.back().identifier + "_length" : parameterName(tensorName, isOutput);
+    parameters.push_back({tensorName, takeName(wanted, taken), cast<RankedTensorType>(type),
+                          isOutput, bool(notes.get(graph::complexAttribute)), isLength});
   };
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
-    add(function.getArgAttrOfType<StringAttr>(index, graph::nameAttribute), type, false);
+    add(function.getArgAttrDict(index), type, false);
   for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
-    add(function.getResultAttrOfType<StringAttr>(index, graph::nameAttribute), type, true);
+    add(function.getResultAttrDict(index), type, true);
   return parameters;
+}
+
+void emit::convertLengths(ModuleOp module, unsigned bits) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    Operation *exit = function.front().getTerminator();
+    graph::Builder builder(exit->getLoc(), exit);
+    for (OpOperand &result : exit->getOpOperands())
+      if (function.getResultAttr(result.getOperandNumber(), graph::lengthAttribute))
+        result.set(builder.convert(result.get(), builder.getIntegerType(bits)));
+    function.setType(builder.getFunctionType(function.getArgumentTypes(), exit->getOperandTypes()));
+  }
 }
 
 Interface emit::nameInterface(ModuleOp module, StringRef name, int64_t threads) {

@@ -17,6 +17,8 @@ struct Parameter {
   std::string tensorName, identifier;
   mlir::RankedTensorType type;
   bool isOutput;
+  /// See graph/EntryPoint.h.
+  bool isComplex, isLength;
 };
 
 struct EntryPoint {
@@ -46,6 +48,9 @@ struct Interface {
 
 /// Describes a module in the graph dialect, and gives its functions their C names.
 Interface nameInterface(mlir::ModuleOp module, llvm::StringRef name, int64_t threads);
+
+/// Converts the lengths that the functions return to a `size_t` of `bits`.
+void convertLengths(mlir::ModuleOp module, unsigned bits);
 
 /// `text` with `_` for each character that C does not allow in an identifier.
 std::string toIdentifier(llvm::StringRef text);

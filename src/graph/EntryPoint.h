@@ -17,6 +17,10 @@ inline constexpr llvm::StringLiteral defaultSignature = "serving_default";
 
 /// On an argument or a result: the tensor's name.
 inline constexpr llvm::StringLiteral nameAttribute = "aotc.name";
+/// On an argument or a result: its last dimension holds the two parts of complex numbers.
+inline constexpr llvm::StringLiteral complexAttribute = "aotc.complex";
+/// On a result: it is a scalar that says how many rows of the result before it are valid.
+inline constexpr llvm::StringLiteral lengthAttribute = "aotc.length";
 
 } // namespace aotc::graph
 

@@ -1,6 +1,7 @@
 find_package(Protobuf REQUIRED)
 find_program(FLATC flatc REQUIRED)
 find_library(LEVELDB_LIBRARY leveldb REQUIRED)
+find_library(FLATBUFFERS_LIBRARY flatbuffers REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 set(proto ${CMAKE_CURRENT_BINARY_DIR}/tensorflow/Model.pb)
@@ -24,7 +25,7 @@ aotc_library(aotcImport
     tensorflow/Attributes.cpp tensorflow/Checkpoint.cpp tensorflow/Graph.cpp
     tensorflow/GraphDef.cpp tensorflow/GraphImporter.cpp tensorflow/Parse.cpp
     tensorflow/SavedModel.cpp tensorflow/Variables.cpp ${proto}.cc
-    tflite/Operator.cpp tflite/Tflite.cpp tflite/Translations.cpp ${schema}
-  LINK aotcTf protobuf::libprotobuf ${LEVELDB_LIBRARY} ${ISAL_LIBRARY})
+    tflite/CustomOps.cpp tflite/Operator.cpp tflite/Tflite.cpp tflite/Translations.cpp ${schema}
+  LINK aotcTf protobuf::libprotobuf ${LEVELDB_LIBRARY} ${ISAL_LIBRARY} ${FLATBUFFERS_LIBRARY})
 
 aotc_executable(aotc-list-ops SOURCES ListOps.cpp LINK aotcImport)

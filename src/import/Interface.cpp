@@ -2,6 +2,7 @@
 
 #include "graph/EntryPoint.h"
 #include "graph/Ops.h"
+#include "import/Weights.h"
 #include "support/Error.h"
 #include "tf/Dialect.h"
 
@@ -98,7 +99,7 @@ static llvm::Expected<Shape> resolveShape(StringRef name, const std::optional<Sh
 llvm::Expected<Type> import::resolveInputType(StringRef name, Type elementType,
                                               const std::optional<Shape> &declared,
                                               const Options &options) {
-  if (!elementType.isIntOrFloat())
+  if (!isNumeric(elementType))
     return refuse("the input '{0}' has the type {1}, which is not supported; in a GraphDef, "
                   "--input NAME=SHAPE cuts the graph at a later tensor",
                   name, tf::formatType(elementType));

@@ -27,7 +27,7 @@ int main() {
                  << asCode(llvm::map_to_vector(family->lowerings, std::mem_fn(&tf::Lowering::kind)))
                  << " |\n";
   auto nameOf = [](const import::Translation &row) -> llvm::StringRef {
-    return EnumNameBuiltin(row.builtin);
+    return row.builtin == import::fb::Builtin::CUSTOM ? row.twin : EnumNameBuiltin(row.builtin);
   };
   llvm::outs() << "\n## TensorFlow Lite\n\n"
                << asCode(llvm::map_to_vector(import::allTranslations(), nameOf)) << "\n";

@@ -20,6 +20,11 @@ llvm::Error import::checkConstantShape(ShapeRef shape, Type elementType) {
 
 llvm::Expected<ElementsAttr> import::decodeWeights(ShapeRef shape, Type elementType,
                                                    StringRef bytes) {
+  if (auto complex = dyn_cast<ComplexType>(elementType)) {
+    Shape pairs(shape);
+    pairs.push_back(2);
+    return decodeWeights(pairs, complex.getElementType(), bytes);
+  }
   if (llvm::Error error = checkConstantShape(shape, elementType))
     return error;
   size_t expected = elementCount(shape) * graph::byteWidth(elementType);

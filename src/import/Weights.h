@@ -9,10 +9,14 @@
 
 namespace aotc::import {
 
+inline bool isNumeric(mlir::Type type) {
+  return type.isIntOrFloat() || llvm::isa<mlir::ComplexType>(type);
+}
+
 /// Refuses a shape that is negative, or too large for a constant.
 llvm::Error checkConstantShape(ShapeRef shape, mlir::Type elementType);
 
-/// `bytes` are dense, row-major and little-endian.
+/// `bytes` are dense, row-major and little-endian. Complex elements become a last dimension of 2.
 llvm::Expected<mlir::ElementsAttr> decodeWeights(ShapeRef shape, mlir::Type elementType,
                                                  llvm::StringRef bytes);
 

@@ -1,6 +1,10 @@
 aotc_library(aotcTf
   SOURCES
     Dialect.cpp FreezeVariables.cpp InlineCalls.cpp LowerToGraph.cpp Passes.cpp Prune.cpp
+    lowering/Audio.cpp lowering/Boundary.cpp lowering/Bounded.cpp lowering/Complex.cpp
+    lowering/ComplexMath.cpp lowering/Delegate.cpp lowering/Detection.cpp lowering/Diagonals.cpp
+    lowering/Filtering.cpp lowering/Fourier.cpp lowering/LinearAlgebra.cpp lowering/Sorting.cpp
+    lowering/Spectral.cpp lowering/Suppression.cpp
     lowering/Activations.cpp lowering/Arithmetic.cpp lowering/Blocks.cpp lowering/Convolution.cpp
     lowering/Gather.cpp lowering/Lowering.cpp lowering/MatMul.cpp lowering/Node.cpp
     lowering/Pooling.cpp lowering/Reductions.cpp lowering/Resize.cpp lowering/Slicing.cpp

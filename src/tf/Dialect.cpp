@@ -27,6 +27,8 @@ Type tf::unknownTensorType(MLIRContext *context) {
 std::string tf::formatType(Type type) {
   if (auto opaque = dyn_cast<OpaqueType>(type))
     return opaque.getTypeData().str();
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return "complex" + std::to_string(2 * complex.getElementType().getIntOrFloatBitWidth());
   if (!type.isIntOrFloat())
     return "unknown";
   if (type.isInteger(1))
@@ -41,6 +43,7 @@ Type tf::parseType(MLIRContext *context, StringRef name) {
   Builder builder(context);
   SmallVector<Type, 16> numbers = {builder.getF32Type(), builder.getF64Type(), builder.getF16Type(),
                                    builder.getBF16Type(), builder.getI1Type()};
+  numbers.append({ComplexType::get(builder.getF32Type()), ComplexType::get(builder.getF64Type())});
   for (unsigned width : {32, 64, 16, 8})
     numbers.append(
         {builder.getIntegerType(width), builder.getIntegerType(width, /*isSigned=*/false)});

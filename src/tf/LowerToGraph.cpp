@@ -3,6 +3,7 @@
 
 #include "support/Pass.h"
 #include "tf/Passes.h"
+#include "tf/lowering/Boundary.h"
 #include "tf/lowering/Lowering.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -67,18 +68,22 @@ static LogicalResult lowerOp(Operation *op, IRMapping &lowered, const OpBuilder 
   return failure(hasFailed);
 }
 
+static SmallVector<Operation *> opsOf(Block &block) {
+  return llvm::to_vector(llvm::make_pointer_range(block));
+}
+
 /// Ops that do not depend on a failed one are still lowered, to report all errors at once.
-static LogicalResult lowerBlock(Block &block, IRMapping &lowered, OpBuilder &place) {
+static LogicalResult lowerBlock(ArrayRef<Operation *> ops, IRMapping &lowered, OpBuilder &place) {
   // A loop's body is lowered several times.
-  for (Operation &op : block)
-    for (Value result : op.getResults())
+  for (Operation *op : ops)
+    for (Value result : op->getResults())
       lowered.erase(result);
   bool hasFailed = false;
-  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+  for (Operation *op : ops) {
     if (!llvm::all_of(op->getOperands(), [&](Value input) { return lowered.contains(input); })) {
       if (!std::exchange(hasFailed, true))
         emitError(op->getLoc(), "it comes before one of its inputs");
-    } else if (op == &block.back()) {
+    } else if (op == ops.back()) {
       break;
     } else if (kindOf(op).empty()) {
       place.clone(*op, lowered);
@@ -95,7 +100,7 @@ Node::Results Node::lowerRegion(Region &region, ValueRange arguments) {
       region.front().empty() || kindOf(&region.front().back()) != "Yield")
     return emitError("a region must be one block that takes the op's values and ends in a yield");
   lowered.map(region.getArguments(), arguments);
-  if (failed(lowerBlock(region.front(), lowered, *this)))
+  if (failed(lowerBlock(opsOf(region.front()), lowered, *this)))
     return failure();
   Values yielded = llvm::map_to_vector(region.front().back().getOperands(), [&](Value value) {
     return dereference(loweredValue(value));
@@ -119,32 +124,21 @@ static LogicalResult lowerFunction(func::FuncOp function) {
     return emitError(function.getLoc(), "a function must have one block");
   Block &body = function.front();
   IRMapping lowered;
-  for (BlockArgument argument : body.getArguments()) {
-    auto type = dyn_cast<RankedTensorType>(argument.getType());
-    if (!type || !type.hasStaticShape() || !type.getElementType().isIntOrFloat())
-      return emitError(argument.getLoc(), "an input must hold numbers and have a fixed shape");
-    lowered.map(argument, argument);
-  }
-
-  Operation *exit = body.getTerminator(), *lastSource = exit->getPrevNode();
+  SmallVector<Operation *> sources = opsOf(body);
+  Operation *exit = sources.back();
   OpBuilder place(exit);
-  if (failed(lowerBlock(body, lowered, place)))
-    return failure();
   Node node(exit, lowered, place);
-  for (OpOperand &output : exit->getOpOperands()) {
-    Value value = node.dereference(lowered.lookup(output.get()));
+  for (BlockArgument argument : body.getArguments()) {
+    Value value = lowerArgument(node, function, argument);
     if (!value)
       return failure();
-    if (std::optional<Composite> composite = Composite::of(value))
-      return emitError(output.get().getLoc())
-             << "it is " << composite->kind << ", which cannot be an output";
-    output.set(value);
+    lowered.map(argument, value);
   }
-  while (lastSource)
-    std::exchange(lastSource, lastSource->getPrevNode())->erase();
+  if (failed(lowerBlock(sources, lowered, place)) || failed(lowerResults(node, function)))
+    return failure();
+  for (Operation *source : llvm::drop_begin(llvm::reverse(sources)))
+    source->erase();
   eraseDeadOps(body);
-  function.setType(
-      FunctionType::get(function.getContext(), body.getArgumentTypes(), exit->getOperandTypes()));
   return success();
 }
 

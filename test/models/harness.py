@@ -60,6 +60,11 @@ class Compiled:
         shapes = re.findall(r"put +\w+: \w+ (scalar|\[.*?\])", comment)
         return [tuple(map(int, re.findall(r"\d+", shape))) for shape in shapes]
 
+    def bounded_outputs(self, entry):
+        """For each output, whether a length follows it."""
+        comment = self.header.split(f"int m_{entry}(")[0].rsplit("/*", 1)[1]
+        return [bool(length) for length in re.findall(r"   output .*\n( \*   length)?", comment)]
+
     def call(self, entry, inputs, outputs):
         buffers = [np.array(array, order="C") for array in inputs] + outputs
         pointers = [ctypes.c_void_p(array.ctypes.data) for array in buffers]
@@ -100,14 +105,27 @@ class ModelTest(unittest.TestCase):
 
     def assert_answers(self, compiled, inputs, expected, entry="run"):
         """`expected` maps a name to each output's value, in the order of the parameters."""
-        expected = {name: np.asarray(value) for name, value in expected.items()}
-        shapes = [np.shape(array) for array in [*inputs, *expected.values()]]
-        self.assertEqual(compiled.shapes(entry), shapes, list(expected))
-        outputs = [np.zeros(value.shape, value.dtype) for value in expected.values()]
+        expected = {name: as_pairs(value) for name, value in expected.items()}
+        shapes = compiled.shapes(entry)
+        self.assertEqual(shapes[: len(inputs)], [as_pairs(array).shape for array in inputs])
+        declared = zip(shapes[len(inputs) :], compiled.bounded_outputs(entry), strict=True)
+        buffers = {
+            name: [np.zeros(shape, value.dtype)] + [np.zeros((), np.uintp)] * is_bounded
+            for (name, value), (shape, is_bounded) in zip(expected.items(), declared, strict=True)
+        }
+        outputs = [buffer for group in buffers.values() for buffer in group]
         self.assertEqual(compiled.call(entry, inputs, outputs), 0)
-        for (name, wanted), given in zip(expected.items(), outputs, strict=True):
+        for name, (given, *length) in buffers.items():
+            given = given[: int(length[0])] if length else given
             with self.subTest(output=name):
-                assert_close(given, wanted)
+                self.assertEqual(given.shape, expected[name].shape)
+                assert_close(given, expected[name])
+
+
+def as_pairs(array):
+    """Complex numbers become a last dimension of their two parts."""
+    array = np.asarray(array)
+    return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
 
 
 def assert_close(given, wanted):

@@ -107,7 +107,7 @@ class LiteTest(ModelTest):
                 {"type": 9, "quantization": scaled},
                 "quantized tensors are not supported",
             ),
-            ("constant", {"type": 8}, "elements of type complex64 are not supported"),
+            ("constant", {"type": 17}, "elements of type int4 are not supported"),
             ("constant", {"isVariable": True}, "variable and sparse tensors are not supported"),
             ("constant", {"buffer": 0}, "the tensor 't1' has no value"),
             ("constant", {"shape": [2, 4]}, "the shape [2, 4] has 24 bytes instead of 32"),

@@ -4,6 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 import lite
+import signal_cases
 from harness import ModelTest, documented_families, documented_ops, floats, integers
 from op_cases import CASES
 from saving import by_key, keyed, save, trace
@@ -86,6 +87,7 @@ class OpTest(ModelTest):
             if case.lite:
                 with self.subTest(case.function.__name__, format="tflite"):
                     used_in_lite |= self.check_lite(lite.convert(folder), keyed(case.inputs))
+        used |= documented_families(*signal_cases.FAMILIES)
         used_in_lite |= self.check_shape_arithmetic() | self.check_half_weights()
         for model, first_input in hand_made_models():
             content = lite.pack(model)
@@ -96,6 +98,7 @@ class OpTest(ModelTest):
             "Variables", "Loops and branches", "Tensor lists", "Tensor arrays"
         )
         self.assertEqual(documented_ops("TensorFlow") - used, set())
+        used_in_lite |= signal_cases.LITE_OPS | signal_cases.CUSTOM_OPS
         self.assertEqual(documented_ops("TensorFlow Lite") - used_in_lite, set())
 
     def test_channels_first(self):

@@ -30,18 +30,24 @@ std::optional<Shape> import::convertShape(const pb::ShapeValue &shape) {
 
 /// Copies the low bytes of each listed element. The last one repeats, and none means zeros.
 template <typename Element>
-static llvm::Expected<Attribute> expand(ShapeRef shape, Type type,
+static llvm::Expected<Attribute> expand(Shape shape, Type type,
                                         const google::protobuf::RepeatedField<Element> &listed) {
+  int64_t parts = 1;
+  if (auto complex = dyn_cast<ComplexType>(type)) {
+    type = complex.getElementType();
+    shape.push_back(parts = 2);
+  }
   if (llvm::Error error = checkConstantShape(shape, type))
     return error;
-  if (listed.size() > elementCount(shape))
+  if (listed.size() > elementCount(shape) || listed.size() % parts != 0)
     return refuse("a constant of the shape {0} lists {1} elements", formatShape(shape),
                   listed.size());
   graph::Tensor tensor(shape, type);
   int64_t width = graph::byteWidth(type), count = listed.empty() ? 0 : tensor.size();
   char *bytes = tensor.bytes().data();
   for (int64_t index = 0; index < count; ++index)
-    std::memcpy(bytes + index * width, &listed[std::min<int64_t>(index, listed.size() - 1)], width);
+    std::memcpy(bytes + index * width,
+                &listed[std::min(index, listed.size() - parts + index % parts)], width);
   return tensor.toAttribute();
 }
 
@@ -51,11 +57,15 @@ static llvm::Expected<Attribute> convertTensor(Builder &builder, const pb::Tenso
   // Strings matter only as the keys of a checkpoint.
   if (tensor.dtype() == pb::DT_STRING)
     return builder.getStrArrayAttr(llvm::to_vector_of<StringRef>(tensor.string_val()));
-  if (!type.isIntOrFloat())
+  if (!isNumeric(type))
     return builder.getUnitAttr();
   if (!tensor.tensor_content().empty())
     return decodeWeights(shape, type, tensor.tensor_content());
 
+  if (tensor.dtype() == pb::DT_COMPLEX64)
+    return expand(shape, type, tensor.scomplex_val());
+  if (tensor.dtype() == pb::DT_COMPLEX128)
+    return expand(shape, type, tensor.dcomplex_val());
   if (type.isF32())
     return expand(shape, type, tensor.float_val());
   if (type.isF64())

@@ -131,8 +131,15 @@ static pb::DataType declaredType(const pb::Node &node, int64_t output) {
                     "IsInf", "IsNan", "LogicalAnd", "LogicalOr", "LogicalNot", "All", "Any"},
                    StringRef(node.op())))
     return pb::DT_BOOL;
-  if (node.op() == "ResizeBilinear")
+  if (is_contained({"ResizeBilinear", "AudioSpectrogram", "Mfcc"}, StringRef(node.op())))
     return pb::DT_FLOAT;
+  if (node.op() == "DecodeWav" || node.op() == "TopKV2") {
+    const pb::AttributeValue *type = findAttribute(node, output == 0 ? "T" : "index_type");
+    return type && type->has_type() ? type->type() : output == 0 ? pb::DT_FLOAT : pb::DT_INT32;
+  }
+  if (const pb::AttributeValue *type =
+          findAttribute(node, node.op().starts_with("IRFFT") ? "Treal" : "Tcomplex"))
+    return type->type();
   for (StringRef name : {"dtype", "DstT", "out_type", "output_type", "output_types",
                          "component_types", "Tout", "Tparams", "T"}) {
     const pb::AttributeValue *value = findAttribute(node, name);
@@ -147,7 +154,7 @@ static pb::DataType declaredType(const pb::Node &node, int64_t output) {
 pb::DataType Graph::typeOf(Edge tensor) const {
   if (pb::DataType type = declaredType(*find(tensor.first), tensor.second))
     return type;
-  // An op with a fixed type, such as Mfcc, does not state it.
+  // An op with a fixed type does not state it.
   for (const pb::Node &user : nodes())
     if (!user.input().empty() && expectedToOptional(parseEdge(user.input(0))) == tensor)
       for (StringRef name : {"SrcT", "Tparams", "T"})

@@ -4,7 +4,7 @@
 #include "import/tensorflow/GraphImporter.h"
 #include "import/tensorflow/TensorFlow.h"
 #include "support/Error.h"
-#include "tf/Dialect.h"
+#include "tf/lowering/Lowering.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -18,6 +18,10 @@ static int64_t countOutputs(const pb::Node &node) {
   if (tf::hasEffects(op) || tf::isVariable(op) ||
       is_contained({"Const", "NoOp", "Placeholder", "SaveV2", "VarIsInitializedOp"}, op))
     return 0;
+  // The later outputs of a batch norm only serve training.
+  if (const tf::Lowering *lowering = tf::findLowering(op);
+      lowering && !lowering->outputNames.empty() && !op.starts_with("FusedBatchNorm"))
+    return lowering->outputNames.size();
   for (StringRef name : {"num", "num_split"})
     if (const pb::AttributeValue *count = findAttribute(node, name))
       return std::min(count->i(), tf::mostOutputs);

@@ -1,5 +1,6 @@
 // Imports the signatures of a SavedModel.
 
+#include "import/Weights.h"
 #include "import/tensorflow/Attributes.h"
 #include "import/tensorflow/GraphImporter.h"
 #include "import/tensorflow/TensorFlow.h"
@@ -47,7 +48,7 @@ static std::vector<Signature> listSignatures(mlir::MLIRContext *context, const p
     if ((isInput || type == pb::DT_INVALID) && edge && edge->second >= 0 && graph.find(edge->first))
       type = graph.typeOf(*edge);
     return tensor.has_name() &&
-           (type == pb::DT_INVALID || convertType(context, type).isIntOrFloat());
+           (type == pb::DT_INVALID || import::isNumeric(convertType(context, type)));
   };
   std::vector<Signature> signatures;
   for (auto [index, entry] : enumerate(meta.signature_def())) {

@@ -26,6 +26,10 @@ Value Operator::integers(ShapeRef values) {
 }
 
 Value Operator::scalar(double value) {
+  if (!outputType().isIntOrFloat()) {
+    problem = "elements of type " + tf::formatType(outputType()) + " are not supported here";
+    return integers({});
+  }
   graph::Tensor tensor({}, outputType());
   tensor.set(0, {value, int64_t(value)});
   return emit("Const", {}, {{"value", tensor.toAttribute()}});

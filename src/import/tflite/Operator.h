@@ -54,6 +54,8 @@ public:
     return unpacked;
   }
 
+  llvm::SmallVector<uint8_t> customOptions() const { return listOf(source.custom_options()); }
+
   Value emit(llvm::StringRef kind, mlir::ValueRange operands, Attributes attributes = {});
   /// The twin, on the operator's own inputs and with as many results as it has outputs.
   Value emitTwin(Attributes attributes = {});
@@ -88,7 +90,7 @@ struct Translation {
   fb::Builtin builtin;
   /// How many inputs must be present, and how many more may be.
   size_t requiredInputs, optionalInputs;
-  /// The TF op that does the main work.
+  /// The TF op that does the main work. It is also the name of a custom op.
   llvm::StringRef twin;
   /// Returns the first output, of a TF op that has the others too. Null if the twin is all it
   /// takes.

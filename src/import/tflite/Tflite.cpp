@@ -107,8 +107,11 @@ fb::Builtin SubgraphImporter::builtinOf(const fb::Operator &op) const {
 }
 
 const Translation *SubgraphImporter::findTranslation(const fb::Operator &op) const {
-  const Translation *found = llvm::find_if(
-      allTranslations(), [builtin = builtinOf(op)](auto &row) { return row.builtin == builtin; });
+  std::string name = flatbuffers::GetString(model.codes()->Get(op.code_index())->custom_name());
+  const Translation *found =
+      llvm::find_if(allTranslations(), [&, builtin = builtinOf(op)](const Translation &row) {
+        return row.builtin == builtin && (builtin != fb::Builtin::CUSTOM || row.twin == name);
+      });
   return found == allTranslations().end() ? nullptr : found;
 }
 
@@ -136,7 +139,7 @@ SubgraphImporter::neededOperators(const Signature &signature) const {
 std::string SubgraphImporter::whyUnsupported(const fb::Operator &op) {
   fb::Builtin builtin = builtinOf(op);
   StringRef name = EnumNameBuiltin(builtin);
-  if (builtin == fb::Builtin::CUSTOM)
+  if (builtin == fb::Builtin::CUSTOM && !findTranslation(op))
     return llvm::formatv(
         "the custom op '{0}' is not supported",
         flatbuffers::GetString(model.codes()->Get(op.code_index())->custom_name()));
@@ -153,7 +156,7 @@ std::string SubgraphImporter::whyUnsupported(const fb::Operator &op) {
       Type type = convertType(builder.getContext(), used.type());
       if (!isa<FloatType>(type) && used.quantization() && sizeOf(used.quantization()->scales()) > 0)
         return "quantized tensors are not supported; convert the model without quantization";
-      if (!type.isIntOrFloat())
+      if (!isNumeric(type))
         return "elements of type " + tf::formatType(type) + " are not supported";
       if (used.is_variable() || used.sparsity())
         return "variable and sparse tensors are not supported";
@@ -191,13 +194,14 @@ llvm::Expected<Value> SubgraphImporter::valueOf(size_t index) {
   }
   Type type = convertType(builder.getContext(), constant.type());
   Shape shape = shapeOf(constant);
-  if (!type.isIntOrFloat() || (bytes.empty() && !llvm::is_contained(shape, 0)))
+  if (!isNumeric(type) || (bytes.empty() && !llvm::is_contained(shape, 0)))
     return refuse("the tensor '{0}' has no value, so the file is damaged",
                   tensorName(subgraph, index));
   llvm::Expected<ElementsAttr> weights = decodeWeights(shape, type, bytes);
   if (!weights)
     return weights.takeError();
-  Operation *op = tf::createOp(builder, locationOf(index), "Const", {}, {{"value", *weights}});
+  Operation *op = tf::createOp(builder, locationOf(index), "Const", {},
+                               {{"value", *weights}, {"dtype", TypeAttr::get(type)}});
   return values[index] = op->getResult(0);
 }
 

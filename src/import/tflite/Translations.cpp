@@ -1,6 +1,6 @@
 // The table of the TFLite operators that aotc supports, each as one or a few TF ops.
 
-#include "import/tflite/Operator.h"
+#include "import/tflite/CustomOps.h"
 
 #include <numbers>
 
@@ -170,6 +170,19 @@ static Value translateCast(Operator &op) { return emitTyped(op, "DstT"); }
 static Value translateShape(Operator &op) { return emitTyped(op, "out_type"); }
 static Value translateArgExtreme(Operator &op) { return emitTyped(op, "output_type"); }
 
+/// The type of the indices is that of the second output.
+static Value emitIndexed(Operator &op, StringRef attribute) {
+  Type type = convertType(op.getContext(), op.outputTensors.back()->type());
+  return op.emitTwin({{attribute, TypeAttr::get(type)}});
+}
+
+static Value translateTopK(Operator &op) { return emitIndexed(op, "index_type"); }
+static Value translateUnique(Operator &op) { return emitIndexed(op, "out_idx"); }
+
+static Value translateSuppression(Operator &op) {
+  return op.emitTwin({op.truth("pad_to_max_output_size", true), op.truth("_tflite", true)});
+}
+
 //===----------------------------------------------------------------------===//
 // Moving elements
 //===----------------------------------------------------------------------===//
@@ -270,11 +283,15 @@ ArrayRef<Translation> import::allTranslations() {
       {BROADCAST_TO, 2, 0, "BroadcastTo"},
       {CAST, 1, 0, "Cast", translateCast},
       {CEIL, 1, 0, "Ceil"},
+      {COMPLEX_ABS, 1, 0, "ComplexAbs"},
       {CONCATENATION, 1, many, "ConcatV2", translateConcat},
       {CONV_2D, 2, 1, "Conv2D", translateConv},
       {CONV_3D, 2, 1, "Conv3D", translateConv3d},
       {COS, 1, 0, "Cos"},
       {CUMSUM, 2, 0, "Cumsum", translateCumsum},
+      {CUSTOM, 1, 0, "AudioSpectrogram", translateAudioSpectrogram},
+      {CUSTOM, 2, 0, "Mfcc", translateMfcc},
+      {CUSTOM, 3, 0, "TFLite_Detection_PostProcess", translateDetectionPostProcess},
       {DEPTHWISE_CONV_2D, 2, 1, "Conv2D", translateDepthwiseConv},
       {DEPTH_TO_SPACE, 1, 0, "DepthToSpace", translateBlocks<fb::DepthToSpaceOptions>},
       {DEQUANTIZE, 1, 0, "Cast", translateCast},
@@ -295,6 +312,7 @@ ArrayRef<Translation> import::allTranslations() {
       {GREATER, 2, 0, "Greater"},
       {GREATER_EQUAL, 2, 0, "GreaterEqual"},
       {HARD_SWISH, 1, 0, "Relu6", translateHardSwish},
+      {IMAG, 1, 0, "Imag"},
       {L2_NORMALIZATION, 1, 0, "RealDiv", translateL2Normalization},
       {LEAKY_RELU, 1, 0, "LeakyRelu", translateLeakyRelu},
       {LESS, 2, 0, "Less"},
@@ -306,6 +324,8 @@ ArrayRef<Translation> import::allTranslations() {
       {LOGICAL_OR, 2, 0, "LogicalOr"},
       {LOGISTIC, 1, 0, "Sigmoid"},
       {LOG_SOFTMAX, 1, 0, "LogSoftmax"},
+      {MATRIX_DIAG, 1, 0, "MatrixDiag"},
+      {MATRIX_SET_DIAG, 2, 0, "MatrixSetDiag"},
       {MAXIMUM, 2, 0, "Maximum"},
       {MAX_POOL_2D, 1, 0, "MaxPool", translatePool},
       {MEAN, 2, 0, "Mean", translateReduce},
@@ -313,6 +333,8 @@ ArrayRef<Translation> import::allTranslations() {
       {MIRROR_PAD, 2, 0, "MirrorPad", translateMirrorPad},
       {MUL, 2, 0, "Mul", translateActivated<fb::MulOptions>},
       {NEG, 1, 0, "Neg"},
+      {NON_MAX_SUPPRESSION_V4, 5, 0, "NonMaxSuppressionV4", translateSuppression},
+      {NON_MAX_SUPPRESSION_V5, 6, 0, "NonMaxSuppressionV5", translateSuppression},
       {NOT_EQUAL, 2, 0, "NotEqual"},
       {ONE_HOT, 4, 0, "OneHot", translateOneHot},
       {PACK, 1, many, "Pack", translatePack},
@@ -322,6 +344,7 @@ ArrayRef<Translation> import::allTranslations() {
       {PRELU, 2, 0, "SelectV2", translatePrelu},
       {RANGE, 3, 0, "Range"},
       {RANK, 1, 0, "Rank"},
+      {REAL, 1, 0, "Real"},
       {REDUCE_ALL, 2, 0, "All", translateReduce},
       {REDUCE_ANY, 2, 0, "Any", translateReduce},
       {REDUCE_MAX, 2, 0, "Max", translateReduce},
@@ -336,6 +359,7 @@ ArrayRef<Translation> import::allTranslations() {
       {RESIZE_NEAREST_NEIGHBOR, 2, 0, "ResizeNearestNeighbor", translateResize<fb::NearestOptions>},
       {REVERSE_SEQUENCE, 2, 0, "ReverseSequence", translateReverseSequence},
       {REVERSE_V2, 2, 0, "ReverseV2"},
+      {RFFT2D, 2, 0, "RFFT2D"},
       {RIGHT_SHIFT, 2, 0, "RightShift"},
       {ROUND, 1, 0, "Round"},
       {RSQRT, 1, 0, "Rsqrt"},
@@ -359,9 +383,12 @@ ArrayRef<Translation> import::allTranslations() {
       {SUM, 2, 0, "Sum", translateReduce},
       {TANH, 1, 0, "Tanh"},
       {TILE, 2, 0, "Tile"},
+      {TOPK_V2, 2, 0, "TopKV2", translateTopK},
       {TRANSPOSE, 2, 0, "Transpose"},
       {TRANSPOSE_CONV, 3, 1, "Conv2DBackpropInput", translateTransposeConv},
+      {UNIQUE, 1, 0, "Unique", translateUnique},
       {UNPACK, 1, 0, "Unpack", translateUnpack},
+      {WHERE, 1, 0, "Where"},
       {ZEROS_LIKE, 1, 0, "ZerosLike"},
   };
   return table;

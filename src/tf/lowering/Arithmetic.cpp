@@ -1,5 +1,6 @@
 // Elementwise arithmetic, comparisons and conversions.
 
+#include "tf/lowering/Complex.h"
 #include "tf/lowering/Lowering.h"
 
 #include <cmath>
@@ -202,6 +203,8 @@ static Value lowerSelect(Node &node) {
 static Value lowerCast(Node &node) {
   if (node.boolAttr("Truncate"))
     return node.refuse("Truncate=true is not supported");
+  if (Type part = partTypeAttr(node, "DstT"))
+    return convertToComplex(node, part);
   return node.convert(node.input(0), node.typeAttr("DstT"));
 }
 

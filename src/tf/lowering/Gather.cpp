@@ -1,5 +1,7 @@
 // Ops that pick elements at positions which may depend on the data.
 
+#include "tf/lowering/Gather.h"
+
 #include "tf/lowering/Lowering.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -25,9 +27,10 @@ static Value checkIndices(Node &node, Value indices, int64_t limit) {
   return indices;
 }
 
-/// Each entry of the first `batchRank` dimensions has its own indices. With all dimensions up to
-/// `dim` made one, that is a plain gather at moved indices.
-static Value gatherBatched(Node &node, Value table, Value indices, int64_t dim, int64_t batchRank) {
+/// With all dimensions up to `dim` made one, it is a plain gather at moved indices.
+Value tf::gatherBatched(Node &node, Value table, Value indices, int64_t dim, int64_t batchRank) {
+  if (!table || !indices)
+    return nullptr;
   ShapeRef shape = shapeOf(table), batch = shape.take_front(batchRank);
   ShapeRef picked = shapeOf(indices).drop_front(batchRank), rest = shape.drop_front(dim + 1);
   if (shapeOf(indices).take_front(batchRank) != batch)
@@ -42,6 +45,23 @@ static Value gatherBatched(Node &node, Value table, Value indices, int64_t dim, 
   return node.reshape(node.gather(flat, moved, 0), joined(shape.take_front(dim), picked, rest));
 }
 
+/// Evenly spaced runs of indices, as `tf.signal.frame` makes, need only a view. Else null.
+static Value gatherAsFrames(Node &node, Value table, Value indices, int64_t dim) {
+  std::optional<Tensor> known = Tensor::ofConstant(indices);
+  if (!known || known->shape().size() != 2 || known->size() == 0)
+    return nullptr;
+  Shape positions = known->integers();
+  int64_t size = known->shape()[1], first = positions.front();
+  int64_t step = known->shape()[0] > 1 ? positions[size] - first : 1;
+  if (step < 1 || first < 0 || positions.back() >= shapeOf(table)[dim])
+    return nullptr;
+  for (auto [index, position] : llvm::enumerate(positions))
+    if (position != first + int64_t(index) / size * step + int64_t(index) % size)
+      return nullptr;
+  Value used = node.sliceAlong(table, dim, first, positions.back() + 1 - first);
+  return node.frames(used, dim, size, step);
+}
+
 static Value gatherAlong(Node &node, std::optional<int64_t> axis) {
   // TensorFlow checks the indices whatever this says.
   node.ignoreAttrs({"validate_indices"});
@@ -54,9 +74,10 @@ static Value gatherAlong(Node &node, std::optional<int64_t> axis) {
   if (batchRank < 0 || batchRank > std::min(*dim, indexRank))
     return node.refuse("batch_dims is out of range");
   Value indices = checkIndices(node, node.input(1), shapeOf(table)[*dim]);
-  if (!indices || batchRank == 0)
-    return node.gather(table, indices, *dim);
-  return gatherBatched(node, table, indices, *dim, batchRank);
+  if (!indices || batchRank > 0)
+    return gatherBatched(node, table, indices, *dim, batchRank);
+  Value frames = gatherAsFrames(node, table, indices, *dim);
+  return frames ? frames : node.gather(table, indices, *dim);
 }
 
 static Value lowerGather(Node &node) { return gatherAlong(node, std::nullopt); }

@@ -40,6 +40,9 @@ extern const Family activationOps, arithmeticOps, blockOps, convolutionOps, gath
 
 extern const Family controlFlowOps, hashTableOps, tensorArrayOps, tensorListOps, variableOps;
 
+extern const Family audioOps, boundedOverloads, complexOps, complexOverloads, detectionOps,
+    diagonalOps, filteringOps, linearAlgebraOps, sortingOps, spectralOps;
+
 llvm::ArrayRef<const Family *> allFamilies();
 
 /// Null for an op that is not supported. `composite` is the kind of an input, if it is one.

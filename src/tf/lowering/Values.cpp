@@ -1,5 +1,6 @@
 // Ops that make tensors from nothing or from shapes, pass them on, or check them.
 
+#include "tf/lowering/Complex.h"
 #include "tf/lowering/Lowering.h"
 
 #include "mlir/Dialect/Traits.h"
@@ -12,13 +13,15 @@ using namespace aotc::tf;
 
 static Value lowerConst(Node &node) {
   Attribute value = node.anyAttr("value");
-  Type type = node.typeAttr("dtype", node.getF32Type());
+  Type part = partTypeAttr(node, "dtype");
+  Type type = part ? part : node.typeAttr("dtype", node.getF32Type());
   auto elements = dyn_cast_if_present<ElementsAttr>(value);
   if (!elements || !elements.getElementType().isIntOrFloat())
     return node.refuse("its value is not a tensor of numbers");
   if (node.anyAttr("dtype") && type != elements.getElementType())
     return node.refuse("its value is not of its type, {0}", formatType(type));
-  return graph::ConstantOp::create(node, elements);
+  Value constant = graph::ConstantOp::create(node, elements);
+  return part ? fromInterleaved(node, constant) : constant;
 }
 
 static Value lowerIdentity(Node &node) {

@@ -1,0 +1,33 @@
+// Tensors whose first dimension depends on the data. They have room for the worst case.
+
+#ifndef AOTC_TF_LOWERING_BOUNDED_H
+#define AOTC_TF_LOWERING_BOUNDED_H
+
+#include "tf/lowering/Node.h"
+
+namespace aotc::tf {
+
+inline constexpr llvm::StringLiteral boundedKind = "a tensor whose length depends on the data";
+
+struct Bounded {
+  /// Those after the first `length` are padding, which may hold anything.
+  mlir::Value rows;
+  /// A scalar i32. Null for a plain tensor.
+  mlir::Value length;
+};
+
+/// An input that may be bounded or plain.
+Bounded boundedInput(Node &node, size_t index);
+/// A plain tensor if the length is null or known.
+mlir::Value asValue(Node &node, Bounded tensor);
+
+/// The number of rows, as a scalar i32, of a plain tensor too.
+mlir::Value lengthOf(Node &node, Bounded tensor);
+/// The rows, with the scalar `fill` as their padding.
+mlir::Value fillPadding(Node &node, Bounded tensor, mlir::Value fill);
+/// Makes the call fail unless both have as many rows.
+void checkSameLength(Node &node, Bounded first, Bounded second);
+
+} // namespace aotc::tf
+
+#endif // AOTC_TF_LOWERING_BOUNDED_H

@@ -1,0 +1,162 @@
+// Top-k, which is also how TensorFlow sorts.
+
+#include "tf/lowering/Sorting.h"
+
+#include "graph/Interpreter.h"
+#include "tf/lowering/Gather.h"
+#include "tf/lowering/Lowering.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+static Value neutralOf(Node &node, Combiner combiner, Value like) {
+  return node.scalar(elementTypeOf(like), graph::identityOf(combiner, elementTypeOf(like)));
+}
+
+static Value precedes(Node &node, Ranked first, Ranked second) {
+  return node.select(node.compare(Comparison::Equal, first.values, second.values),
+                     node.compare(Comparison::Less, first.positions, second.positions),
+                     node.compare(Comparison::Greater, first.values, second.values));
+}
+
+/// The first position in each row at which `holds` is true.
+static Value findFirst(Node &node, Value holds) {
+  int64_t last = rankOf(holds) - 1;
+  Value positions = node.iota(node.getI32Type(), shapeOf(holds), last);
+  Value candidates = node.select(holds, positions, node.scalarLike(positions, INT32_MAX));
+  return node.reduce(Combiner::Minimum, candidates, last);
+}
+
+Ranked tf::findLargest(Node &node, Value keys) {
+  if (!keys)
+    return {};
+  Value largest = node.reduce(Combiner::Maximum, keys, rankOf(keys) - 1);
+  return {largest, findFirst(node, node.compare(Comparison::Equal, keys, largest))};
+}
+
+/// Each round finds the largest key that comes after the one found last. Returns [count, rows].
+static Value rankBySelection(Node &node, Value keys, int64_t count) {
+  int64_t rows = shapeOf(keys)[0];
+  Ranked all = {keys, node.iota(node.getI32Type(), shapeOf(keys), 1)};
+  Value none = node.scalarLike(all.positions, -1);
+  Values inits = {node.broadcast(none, {count, rows}),
+                  node.broadcast(neutralOf(node, Combiner::Minimum, keys), {rows, 1}),
+                  node.broadcast(none, {rows, 1})};
+  auto results = node.forLoop(count, inits, [&](Value round, ValueRange carried) {
+    // Built once for each reduction, so that it joins that reduction's kernel.
+    auto remains = [&] { return precedes(node, {carried[1], carried[2]}, all); };
+    Value remaining = node.select(remains(), keys, neutralOf(node, Combiner::Maximum, keys));
+    Value largest = node.reduce(Combiner::Maximum, remaining, 1);
+    Value position =
+        findFirst(node, node.minimum(remains(), node.compare(Comparison::Equal, keys, largest)));
+    return Values{
+        node.scatter(carried[0], node.reshape(round, {1}), node.reshape(position, {1, rows})),
+        largest, position};
+  });
+  return succeeded(results) ? results->front() : nullptr;
+}
+
+/// A bitonic network, with one round of the loop for each of its steps. The rows lie side by side,
+/// so that they fill the vectors. Returns [count, rows].
+static Value rankByNetwork(Node &node, Value keys, int64_t count) {
+  int64_t length = shapeOf(keys)[1], padded = llvm::PowerOf2Ceil(length);
+  Shape runs, distances;
+  for (int64_t run = 2; run <= padded; run *= 2)
+    for (int64_t distance = run / 2; distance > 0; distance /= 2) {
+      runs.push_back(run);
+      distances.push_back(distance);
+    }
+  Shape shape = {padded, shapeOf(keys)[0]};
+  Value places = node.iota(node.getI32Type(), shape, 0);
+  Values inits = {node.padAlong(node.transpose(keys, {1, 0}),
+                                neutralOf(node, Combiner::Maximum, keys), 0, 0, padded - length),
+                  node.broadcast(places, shape)};
+  auto results = node.forLoop(runs.size(), inits, [&](Value step, ValueRange carried) {
+    auto atStep = [&](ShapeRef table) {
+      return node.gather(node.integers(node.getI32Type(), {std::ssize(table)}, table), step, 0);
+    };
+    auto hasBit = [&](Value bit) {
+      return node.convert(node.mapByType({places, bit}, {}, "arith.andi", {}), node.getI1Type());
+    };
+    Value distance = atStep(distances);
+    Value partners = node.reshape(node.mapByType({places, distance}, {}, "arith.xori", {}), padded);
+    Ranked own = {carried[0], carried[1]};
+    Ranked other = {node.gather(own.values, partners, 0), node.gather(own.positions, partners, 0)};
+    Value wantsFirst = node.compare(Comparison::Equal, hasBit(distance), hasBit(atStep(runs)));
+    Value swaps = node.compare(Comparison::Equal, wantsFirst, precedes(node, other, own));
+    return Values{node.select(swaps, other.values, own.values),
+                  node.select(swaps, other.positions, own.positions)};
+  });
+  return succeeded(results) ? node.sliceAlong(results->back(), 0, 0, count) : nullptr;
+}
+
+Ranked tf::findLargest(Node &node, Value matrix, int64_t count) {
+  if (!matrix || !node.requireStorable(shapeOf(matrix)[1]))
+    return {};
+  Shape shape = {shapeOf(matrix)[0], count};
+  if (elementCount(shape) == 0)
+    return {node.constant(Tensor(shape, elementTypeOf(matrix))),
+            node.constant(Tensor(shape, node.getI32Type()))};
+  Value keys = matrix;
+  if (holdsFloats(keys))
+    keys = node.select(node.compare(Comparison::Equal, keys, keys), keys,
+                       node.scalarLike(keys, INFINITY));
+  // The network has about half as many steps as this, and each costs more than two rounds.
+  int64_t depth = llvm::Log2_64_Ceil(shapeOf(keys)[1]), mostSelected = depth * depth;
+  Value positions;
+  if (count == 1)
+    positions = findLargest(node, keys).positions;
+  else
+    positions = node.transpose(
+        (count <= mostSelected ? rankBySelection : rankByNetwork)(node, keys, count), {1, 0});
+  return {gatherBatched(node, matrix, positions, 1, 1), positions};
+}
+
+static Values lowerTopK(Node &node) {
+  // Without `sorted` any order will do.
+  node.ignoreAttrs({"sorted"});
+  Value x = node.input(0);
+  int64_t count = node.knownInteger(1);
+  if (!node.requireRank(x, 1))
+    return {};
+  ShapeRef shape = shapeOf(x), batch = shape.drop_back();
+  if (count < 0 || count > shape.back())
+    return {node.refuse("k={0} is out of range for the shape {1}", count, formatShape(shape))};
+  Ranked top = findLargest(node, node.reshape(x, {elementCount(batch), shape.back()}), count);
+  Value positions = node.convert(top.positions, node.typeAttr("index_type", node.getI32Type()));
+  return {node.reshape(top.values, joined(batch, count)),
+          node.reshape(positions, joined(batch, count))};
+}
+
+/// False for a target out of range, and for a row that is not all finite.
+static Value lowerInTopK(Node &node) {
+  Value scores = node.input(0);
+  if (!node.requireRank(scores, 2, 2) || !node.requireRank(node.input(1), 1, 1))
+    return nullptr;
+  Type wide = node.getI64Type();
+  Value k = node.inputs().size() > 2 ? node.convert(node.input(2), wide)
+                                     : node.integers(wide, {}, node.intAttr("k"));
+  Value targets = node.insertDimension(node.convert(node.input(1), wide), 1);
+  Value isValid = node.minimum(node.compareTo(Comparison::GreaterEqual, targets, 0),
+                               node.compareTo(Comparison::Less, targets, shapeOf(scores)[1]));
+  Value isFinite = node.compareTo(Comparison::Less, node.mapFloat<math::AbsFOp>(scores), INFINITY);
+  isValid = node.minimum(isValid, node.reduce(Combiner::Minimum, isFinite, 1));
+  Value isBetter =
+      node.compare(Comparison::Greater, scores, gatherBatched(node, scores, targets, 1, 1));
+  Value better = node.reduce(Combiner::Add, node.convert(isBetter, node.getI32Type()), 1);
+  Value isNear = node.compare(Comparison::Less, node.convert(better, wide), node.reshape(k, {}));
+  return node.removeDimension(node.minimum(isValid, isNear), 1);
+}
+
+static constexpr StringLiteral topKOutputs[] = {"values", "indices"};
+
+static const Lowering lowerings[] = {
+    {"InTopK", 2, lowerInTopK},
+    {"InTopKV2", 3, lowerInTopK},
+    {"TopKV2", 2, lowerTopK, topKOutputs},
+};
+
+const Family tf::sortingOps = {"Sorting", lowerings};

@@ -1,0 +1,22 @@
+// Finding the largest elements of each row. Of equal elements, the first counts as the larger.
+
+#ifndef AOTC_TF_LOWERING_SORTING_H
+#define AOTC_TF_LOWERING_SORTING_H
+
+#include "tf/lowering/Node.h"
+
+namespace aotc::tf {
+
+struct Ranked {
+  mlir::Value values, positions;
+};
+
+/// The largest of each row of `keys`, which hold no NaN. The last dimension stays, with size 1.
+Ranked findLargest(Node &node, mlir::Value keys);
+
+/// The `count` largest of each row of a matrix, in falling order. NaN ranks as infinity does.
+Ranked findLargest(Node &node, mlir::Value matrix, int64_t count);
+
+} // namespace aotc::tf
+
+#endif // AOTC_TF_LOWERING_SORTING_H

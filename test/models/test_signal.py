@@ -1,0 +1,136 @@
+"""Sorting, linear algebra, complex numbers, audio and detection, against TensorFlow and TFLite."""
+
+import numpy as np
+import tensorflow as tf
+from flatbuffers import flexbuffers
+
+import lite
+from harness import ModelTest, documented_families, floats
+from saving import by_key, keyed, save, trace, v1
+from signal_cases import CASES, FAMILIES, LITE_OPS
+
+
+def custom_op(name, inputs, output_count, **settings):
+    """A model of one custom op, all of whose inputs are the model's."""
+    model, _ = lite.single_op("CUSTOM", inputs, floats(1))
+    model.operatorCodes[0].customCode = name
+    subgraph = model.subgraphs[0]
+    subgraph.tensors += [lite.options("Tensor", shape=[1]) for _ in range(output_count - 1)]
+    for tensor in subgraph.tensors:
+        tensor.buffer = 0
+    op = subgraph.operators[0]
+    op.customOptions = np.frombuffer(flexbuffers.Dumps(settings), np.uint8)
+    subgraph.inputs = op.inputs
+    subgraph.outputs = op.outputs = list(range(len(inputs), len(subgraph.tensors)))
+    for index in op.outputs:
+        subgraph.tensors[index].name = f"t{index}"
+    return model
+
+
+class SignalTest(ModelTest):
+    def test_every_op(self):
+        used, used_in_lite = set(), set()
+        for case in CASES:
+            function = trace(case.function, case.inputs)
+            used |= {op.type for op in function.graph.get_operations()}
+            folder = save(self.new_path(case.function.__name__), function)
+            with self.subTest(case.function.__name__):
+                expected = by_key(function(*map(tf.constant, case.inputs)))
+                self.assert_answers(self.compile(folder), case.inputs, expected)
+            if case.lite:
+                with self.subTest(case.function.__name__, format="tflite"):
+                    content = lite.convert(folder)
+                    used_in_lite |= lite.ops_in(content)
+                    answers = lite.run(content, keyed(case.inputs))
+                    self.assert_answers(self.compile(self.write(content)), *answers)
+        overloads = ["Also on complex numbers", "Also where the length depends on the data"]
+        tested_below = {"ResourceGather", "TFLite_Detection_PostProcess"}
+        self.assertEqual(documented_families(*FAMILIES, *overloads) - used, tested_below)
+        self.assertEqual(LITE_OPS - used_in_lite, set())
+
+    def run_custom(self, name, inputs, output_count=1, **settings):
+        content = lite.pack(custom_op(name, inputs, output_count, **settings))
+        _, expected = lite.run(content, {f"t{i}": array for i, array in enumerate(inputs)})
+        return self.compile(self.write(content)), expected
+
+    def test_lite_audio(self):
+        inputs = [floats(500, 1)]
+        window = {"window_size": 100, "stride": 60, "magnitude_squared": True}
+        compiled, expected = self.run_custom("AudioSpectrogram", inputs, **window)
+        self.assert_answers(compiled, inputs, expected)
+        inputs = [*expected.values(), np.array([8000], np.int32)]
+        limits = {"lower_frequency_limit": 50.9, "upper_frequency_limit": 3000.0}
+        counts = {"filterbank_channel_count": 12, "dct_coefficient_count": 5}
+        compiled, expected = self.run_custom("Mfcc", inputs, **limits, **counts)
+        self.assert_answers(compiled, inputs, expected)
+
+    def test_lite_detection(self):
+        anchors = floats(80, 4, low=0.3, high=0.7)
+        inputs = [floats(1, 80, 6), floats(1, 80, 5, low=0, high=1), anchors]
+        settings = {"y_scale": 10.0, "x_scale": 8.0, "h_scale": 5.0, "w_scale": 4}
+        settings |= {"num_classes": 4, "detections_per_class": 3, "nms_iou_threshold": 0.4}
+        for regular, labels, most in [(False, 1, 40), (False, 2, 5), (True, 1, 10), (True, 1, 20)]:
+            compiled, expected = self.run_custom(
+                "TFLite_Detection_PostProcess",
+                inputs,
+                4,
+                **settings,
+                nms_score_threshold=0.5,
+                use_regular_nms=regular,
+                max_classes_per_detection=labels,
+                max_detections=most,
+            )
+            # TFLite leaves the entries after the last detection unwritten.
+            *results, count = expected.values()
+            for result in results:
+                result[:, int(count[0]) * labels :] = 0
+            with self.subTest(regular=regular, labels=labels, most=most):
+                self.assert_answers(compiled, inputs, expected)
+
+    def test_damaged_custom_options(self):
+        model = custom_op("AudioSpectrogram", [floats(8, 1)], 1)
+        model.subgraphs[0].operators[0].customOptions = [200, 36, 1]
+        self.assert_refused(self.write(lite.pack(model)), "its options are damaged")
+
+    def test_cut_at_decoded_samples(self):
+        samples = floats(400, 1)
+
+        def features(audio, rate):
+            power = tf.raw_ops.AudioSpectrogram(input=audio, window_size=128, stride=64)
+            return tf.raw_ops.Mfcc(spectrogram=power, sample_rate=rate)
+
+        with tf.Graph().as_default() as graph:
+            features(*tf.audio.decode_wav(v1.placeholder(tf.string, []), name="wav"))
+        model = self.write(graph.as_graph_def().SerializeToString())
+        compiled = self.compile(model, "--input", "wav=400,1", "--input", "wav:1=")
+        self.assert_answers(compiled, [samples, np.int32(16000)], {"y": features(samples, 16000)})
+        status = compiled.call("run", [samples, np.int32(4000)], [floats(1, 5, 13)])
+        self.assertEqual(status, compiled.macro("ERROR_ASSERTION_FAILED"))
+
+    def test_singular_matrix_fails(self):
+        x = np.array([[1, 2], [2, 4]], np.float32)
+        compiled = self.compile(save(self.new_path(), trace(lambda x: tf.linalg.inv(x), [x])))
+        status = compiled.call("run", [x], [floats(2, 2)])
+        self.assertEqual(status, compiled.macro("ERROR_ASSERTION_FAILED"))
+
+    def test_padding_is_out_of_reach(self):
+        """Lengths that differ, and an index beyond the length, fail as in TensorFlow."""
+        table = tf.Variable(floats(4, 2))
+
+        def function(x):
+            rows = tf.gather(table, tf.where(x > 0)[:, 0])
+            return {"y": tf.gather(rows + tf.boolean_mask(x, x > 1)[:, None], 1)}
+
+        traced = trace(function, [floats(4)])
+        compiled = self.compile(save(self.new_path(), traced, [table]))
+        x = np.array([2, 0, 3, 0], np.float32)
+        self.assert_answers(compiled, [x], traced(tf.constant(x)))
+        for x, error in [([2, 1, 3, 0], "ASSERTION_FAILED"), ([2, 0, 0, 0], "INDEX_OUT_OF_RANGE")]:
+            status = compiled.call("run", [np.array(x, np.float32)], [floats(2)])
+            self.assertEqual(status, compiled.macro(f"ERROR_{error}"))
+
+    def test_nan_sorts_as_the_largest(self):
+        x = np.array([1, np.nan, 3, -np.inf], np.float32)
+        traced = trace(lambda x: tf.math.top_k(x, 4).indices, [x])
+        compiled = self.compile(save(self.new_path(), traced))
+        self.assert_answers(compiled, [x], {"y": np.array([1, 2, 0, 3], np.int32)})
