@@ -43,8 +43,17 @@ TEST_P(DividedKernels, Reductions) { expectSameBits(suite<addReductions>()); }
 TEST_P(DividedKernels, Maps) { expectSameBits(suite<addMaps>()); }
 TEST_P(DividedKernels, Movement) { expectSameBits(suite<addMovement>()); }
 TEST_P(DividedKernels, ControlFlow) { expectSameBits(suite<addControlFlow>()); }
+TEST_P(DividedKernels, RandomGraphs) { expectSameBits(suite<addRandomGraphs>()); }
 
 INSTANTIATE_TEST_SUITE_P(On, DividedKernels,
                          testing::Values(machineNamed("host"), machineNamed("cortex-a76"),
                                          machineNamed("pwr10-be"), machineNamed("cortex-m55")),
                          testing::PrintToStringParamName());
+
+/// With --gtest_shuffle and --gtest_repeat, each round has other graphs.
+TEST(RandomGraphs, OnTheHost) {
+  Suite cases(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 1);
+  addRandomGraphs(cases);
+  addControlFlow(cases);
+  cases.check(machineNamed("host"));
+}

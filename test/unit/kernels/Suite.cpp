@@ -14,9 +14,10 @@ using namespace aotc;
 using namespace aotc::test;
 using graph::Tensor;
 
-Suite::Suite()
+Suite::Suite(unsigned seed)
     : context(MLIRContext::Threading::DISABLED),
-      module(ModuleOp::create(UnknownLoc::get(&context))), b(module->getLoc(), &context) {
+      module(ModuleOp::create(UnknownLoc::get(&context))), generator(seed),
+      b(module->getLoc(), &context) {
   context.loadDialect<graph::GraphDialect, func::FuncDialect>();
 }
 

@@ -26,7 +26,7 @@ class Suite {
 public:
   using Value = mlir::Value;
 
-  Suite();
+  explicit Suite(unsigned seed = std::mt19937::default_seed);
 
   /// Adds the case whose outputs `build` returns. The methods below are for use within it.
   Case &add(const std::string &name, llvm::function_ref<llvm::SmallVector<Value>()> build);
@@ -62,6 +62,7 @@ void addReductions(Suite &suite);
 void addMaps(Suite &suite);
 void addMovement(Suite &suite);
 void addControlFlow(Suite &suite);
+void addRandomGraphs(Suite &suite);
 
 } // namespace aotc::test
 
