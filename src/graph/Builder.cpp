@@ -279,6 +279,17 @@ Value graph::Builder::transpose(Value input, ArrayRef<int64_t> permutation) {
 }
 
 Value graph::Builder::slice(Value input, ShapeRef starts, ShapeRef sizes, ShapeRef steps) {
+  // Some entries of a shape may be known while others are not.
+  if (auto joined = input ? input.getDefiningOp<ConcatOp>() : nullptr;
+      joined && rankOf(input) == 1 && starts.size() == 1 && sizes.size() == 1 &&
+      (steps.empty() || steps == ShapeRef(1))) {
+    int64_t start = starts.front();
+    for (Value part : joined.getInputs()) {
+      if (start >= 0 && start + sizes.front() <= shapeOf(part).front())
+        return slice(part, start, sizes);
+      start -= shapeOf(part).front();
+    }
+  }
   Shape ones(starts.size(), 1);
   return build<SliceOp>(input, sizes, input, starts, steps.empty() ? ShapeRef(ones) : steps);
 }

@@ -21,6 +21,8 @@ Bounded tf::boundedInput(Node &node, size_t index) {
 Value tf::asValue(Node &node, Bounded tensor) {
   if (!tensor.length)
     return tensor.rows;
+  if (std::optional<Composite> nested = Composite::of(tensor.rows))
+    return node.refuse("its result is {0}, whose length cannot depend on the data", nested->kind);
   if (std::optional<Tensor> known = Tensor::ofConstant(tensor.length))
     return node.sliceAlong(tensor.rows, 0, 0, known->get(0).integer);
   return Composite{boundedKind, {tensor.rows, tensor.length}}.bundle(node);
@@ -123,18 +125,29 @@ static Values lowerSqueeze(Node &node) {
   });
 }
 
-/// Each row must become a whole number of rows.
+/// Each row must become a whole number of rows. Only the first size may depend on the data.
 static Values lowerReshape(Node &node) {
   Bounded x = boundedInput(node, 0);
-  Shape shape = node.knownIntegers(1);
-  if (shape.empty() || shape[0] != -1)
+  Value sizes = node.input(1);
+  if (rankOf(sizes) != 1 || shapeOf(sizes)[0] == 0)
     return refuseAlongLength(node);
+  Shape shape = {1};
+  for (int64_t dim : llvm::seq<int64_t>(1, shapeOf(sizes)[0])) {
+    std::optional<Tensor> size = Tensor::ofConstant(node.sliceAlong(sizes, 0, dim, 1));
+    shape.push_back(size ? size->get(0).integer : 0);
+  }
   int64_t before = elementCount(shapeOf(x.rows).drop_front());
-  int64_t after = elementCount(ShapeRef(shape).drop_front());
-  if (after <= 0 || before % after != 0)
+  if (!graph::isWithinLimits(shape) || elementCount(shape) == 0 ||
+      before % elementCount(shape) != 0)
     return refuseAlongLength(node);
-  Value length = before == after ? x.length : node.scale(x.length, before / after);
-  return withLength(node, lowerWithFirst(node, x.rows), length);
+  int64_t growth = before / elementCount(shape);
+  Value length = growth == 1 ? x.length : node.scale(x.length, growth);
+  Value first = node.sliceAlong(sizes, 0, 0, 1);
+  Value fits = node.compare(Comparison::Equal, first, node.convert(length, elementTypeOf(sizes)));
+  (void)node.check(node.maximum(fits, node.compareTo(Comparison::Equal, first, -1)),
+                   graph::Status::AssertionFailed);
+  return {asValue(node,
+                  {node.reshape(x.rows, withSize(shape, 0, shapeOf(x.rows)[0] * growth)), length})};
 }
 
 /// Of the rows it may take all, or the first few.
@@ -187,6 +200,27 @@ static Values lowerMean(Node &node) {
   return {node.divide(results[0], node.convert(share, elementTypeOf(x.rows)))};
 }
 
+/// Along the rows, each input is written over the padding of the one before.
+static Values lowerConcat(Node &node) {
+  size_t count = node.source()->getNumOperands() - 1;
+  if (!isFirstAxis(node.knownInteger(count), rankOf(boundedInput(node, 0).rows)))
+    return lowerWithAxisInput<0>(node);
+  auto parts = llvm::map_to_vector(llvm::seq(count),
+                                   [&](size_t index) { return boundedInput(node, index); });
+  Values inputs = llvm::map_to_vector(parts, std::mem_fn(&Bounded::rows));
+  inputs.push_back(node.input(count));
+  Value rows = lowerWithInputs(node, inputs).front();
+  if (!rows)
+    return {nullptr};
+  Value length = lengthOf(node, parts.front());
+  for (Bounded part : llvm::drop_begin(parts)) {
+    Value places = node.add(length, node.iota(node.getI32Type(), shapeOf(part.rows)[0], 0));
+    rows = node.scatter(rows, places, part.rows);
+    length = node.add(length, lengthOf(node, part));
+  }
+  return {asValue(node, {rows, length})};
+}
+
 static Value lowerShape(Node &node) {
   Bounded x = boundedInput(node, 0);
   Value shape = lowerWithFirst(node, x.rows).front();
@@ -235,7 +269,7 @@ static const Lowering overloads[] = {
     {"Any", 2, lowerReduce<Combiner::Maximum>},
     {"ArgMax", 2, lowerWithAxisInput<0>},
     {"Cast", 1, lowerElementwise},
-    {"ConcatV2", atLeast(2), lowerWithAxisInput<0>},
+    {"ConcatV2", atLeast(2), lowerConcat},
     {"Equal", 2, lowerElementwise},
     {"Exp", 1, lowerElementwise},
     {"ExpandDims", 2, lowerWithAxisInput<1>},

@@ -25,7 +25,7 @@ Values tf::lowerWithInputs(Node &node, ValueRange inputs) {
   SmallVector<NamedAttribute> attributes;
   for (NamedAttribute attribute : node.source()->getAttrs()) {
     auto type = dyn_cast<TypeAttr>(node.anyAttr(attribute.getName()));
-    if (!type || !isa<ComplexType>(type.getValue()))
+    if (!type || !isa<ComplexType>(type.getValue()) || attribute.getName() == "DstT")
       attributes.push_back(attribute);
   }
   return lowerAs(node, kindOf(node.source()), inputs, attributes);

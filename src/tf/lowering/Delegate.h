@@ -11,7 +11,7 @@ namespace aotc::tf {
 Values lowerAs(Node &node, llvm::StringRef kind, mlir::ValueRange inputs,
                llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
 
-/// The same for the node's own op and attributes, except those that name a complex type.
+/// The same for the node's own op and attributes, except those that say an input is complex.
 Values lowerWithInputs(Node &node, mlir::ValueRange inputs);
 
 } // namespace aotc::tf

@@ -84,7 +84,9 @@ func.func @bounded(%mask: tensor<2x2xi1>, %plain: tensor<4x2xi64>) {
   // expected-error @+1 {{the op 'AddV2' works along a dimension whose size depends on the data}}
   "tf.AddV2"(%x, %plain) : (!any, tensor<4x2xi64>) -> ()
   // expected-error @+1 {{the op 'ConcatV2' works along}}
-  "tf.ConcatV2"(%x, %x, %zero) : (!any, !any, !any) -> ()
+  "tf.ConcatV2"(%x, %plain, %one) : (!any, tensor<4x2xi64>, !any) -> ()
+  // expected-error @+1 {{its result is a complex tensor, whose length cannot depend on the data}}
+  "tf.Cast"(%x) {DstT = complex<f32>} : (!any) -> ()
   // expected-error @+1 {{the op 'Pack' works along}}
   "tf.Pack"(%x, %x) : (!any, !any) -> ()
   // expected-error @+1 {{the op 'Squeeze' works along}}
