@@ -9,7 +9,7 @@ aotc_library(aotcTf
     lowering/Gather.cpp lowering/Lowering.cpp lowering/MatMul.cpp lowering/Node.cpp
     lowering/Pooling.cpp lowering/Reductions.cpp lowering/Resize.cpp lowering/Slicing.cpp
     lowering/Sliding.cpp lowering/Values.cpp lowering/Views.cpp
-    ForwardInvariants.cpp Regions.cpp
+    ForwardInvariants.cpp NodeOrder.cpp RaiseControlFlow.cpp Regions.cpp RunInitializer.cpp
     lowering/Composite.cpp lowering/ControlFlow.cpp lowering/Lists.cpp lowering/LoopCount.cpp
-    lowering/TensorList.cpp lowering/Variables.cpp
+    lowering/HashTables.cpp lowering/Offset.cpp lowering/TensorList.cpp lowering/Variables.cpp
   LINK aotcGraph)

@@ -108,11 +108,10 @@ bool tf::writesVariable(StringRef kind) {
                       [&](StringRef prefix) { return kind.starts_with(prefix); });
 }
 
-bool tf::isTable(StringRef kind) { return kind == "HashTable" || kind == "HashTableV2"; }
+bool tf::isTable(StringRef kind) { return kind == "HashTableV2"; }
 
 bool tf::fillsTable(StringRef kind) {
-  kind.consume_back("V2");
-  return kind == "InitializeTable" || kind == "LookupTableImport";
+  return kind == "InitializeTableV2" || kind == "LookupTableImportV2";
 }
 
 bool tf::hasEffects(StringRef kind) {

@@ -14,7 +14,7 @@ static bool mayWrite(OpOperand &use, Operation *variable) {
   StringRef kind = tf::kindOf(use.getOwner());
   // Any op can take a reference variable for its value, but a handle can lead anywhere.
   if (tf::kindOf(variable) != "VarHandleOp")
-    return tf::writesVariable(kind) || kind.starts_with("Ref");
+    return tf::writesVariable(kind) && (use.getOperandNumber() == 0 || !kind.starts_with("Assign"));
   return !llvm::is_contained({"Identity", "IdentityN", "ReadVariableOp", "ResourceGather",
                               "ResourceGatherNd", "VarIsInitializedOp", "VariableShape"},
                              kind);

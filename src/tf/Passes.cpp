@@ -9,9 +9,11 @@
 using namespace mlir;
 using namespace aotc;
 
-static constexpr std::array pipeline = {tf::createInlineCallsPass, tf::createForwardInvariantsPass,
-                                        tf::createPrunePass, tf::createFreezeVariablesPass,
-                                        tf::createLowerToGraphPass};
+static constexpr std::array pipeline = {
+    tf::createRaiseControlFlowPass,  tf::createInlineCallsPass,
+    tf::createForwardInvariantsPass, tf::createPrunePass,
+    tf::createRunInitializerPass,    tf::createFreezeVariablesPass,
+    tf::createLowerToGraphPass};
 
 void tf::buildPipeline(OpPassManager &modulePm) {
   for (auto create : pipeline)

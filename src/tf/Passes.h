@@ -14,6 +14,8 @@ void buildPipeline(mlir::OpPassManager &modulePm);
 void registerPasses();
 void registerDialects(mlir::DialectRegistry &registry);
 
+/// Turns TensorFlow 1's Switch, Merge and frames into regions.
+std::unique_ptr<mlir::Pass> createRaiseControlFlowPass();
 /// Replaces each call in the public functions by its callee's body, and drops the other functions.
 /// Loops and branches that call functions get regions instead.
 std::unique_ptr<mlir::Pass> createInlineCallsPass();
@@ -21,6 +23,8 @@ std::unique_ptr<mlir::Pass> createInlineCallsPass();
 std::unique_ptr<mlir::Pass> createForwardInvariantsPass();
 /// Erases the ops that neither a result nor an effect needs.
 std::unique_ptr<mlir::Pass> createPrunePass();
+/// Runs and erases the function that has `initializerAttribute`.
+std::unique_ptr<mlir::Pass> createRunInitializerPass();
 /// Turns the variables that are only read into constants.
 std::unique_ptr<mlir::Pass> createFreezeVariablesPass();
 /// Lowers every TF op, inferring types and folding shape arithmetic on the way.

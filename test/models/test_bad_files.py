@@ -56,9 +56,9 @@ class SavedModelTest(ModelTest):
             parts = v1.get_variable("parts", [4], partitioner=v1.fixed_size_partitioner(2))
             session.run(v1.global_variables_initializer())
             for variable, settings, message in [
-                (local, {}, "the variable 'local' has no saved value"),
+                (local, {}, "it gives a random value to a variable that has no saved one"),
                 (parts, {}, "the variable 'parts/part_0' has no saved value"),
-                (saved, {"main_op": saved.initializer}, "the variable 'saved' has no"),
+                (saved, {"main_op": saved.initializer}, "it gives a random value"),
                 (saved, {"tags": ["train"]}, "no graph has the tag 'serve', only 'train'"),
             ]:
                 y = x * variable

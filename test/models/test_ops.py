@@ -5,6 +5,7 @@ import tensorflow as tf
 
 import lite
 import signal_cases
+import test_flow
 from harness import ModelTest, documented_families, documented_ops, floats, integers
 from op_cases import CASES
 from saving import by_key, keyed, save, trace
@@ -94,9 +95,7 @@ class OpTest(ModelTest):
             with self.subTest(lite.ops_in(content)):
                 used_in_lite |= self.check_lite(content, {"t0": first_input})
 
-        used |= documented_families(
-            "Variables", "Loops and branches", "Tensor lists", "Tensor arrays"
-        )
+        used |= documented_families("Loops and branches", *test_flow.FAMILIES)
         self.assertEqual(documented_ops("TensorFlow") - used, set())
         used_in_lite |= signal_cases.LITE_OPS | signal_cases.CUSTOM_OPS
         self.assertEqual(documented_ops("TensorFlow Lite") - used_in_lite, set())

@@ -62,9 +62,6 @@ Expected<Edge> Graph::findTensor(StringRef text, StringRef role) const {
 
 /// Whether the node's `position`th input has a part in the result.
 static bool needsInput(const pb::Node &node, int position) {
-  // The edge that closes a loop of TensorFlow 1 would look like a cycle.
-  if (node.op() == "NextIteration")
-    return false;
   // The rest of an assertion's data is what TensorFlow would print.
   return node.op() != "Assert" || position == 0 || node.input(position).starts_with('^');
 }
@@ -99,8 +96,25 @@ Expected<std::vector<Step>> Graph::schedule(ArrayRef<Edge> wanted, ArrayRef<Edge
     return Error::success();
   };
 
-  for (Edge root : wanted) {
-    if (Error error = follow(root))
+  // The edge that closes a loop of TensorFlow 1 would look like a cycle, so it is followed later.
+  SmallVector<Edge> roots(wanted);
+  auto addInput = [&](Step &step, Edge edge) -> Error {
+    const pb::Node *source = find(edge.first);
+    if (source && StringRef(source->op()).ends_with("NextIteration") &&
+        StringRef(step.node->op()).ends_with("Merge") && step.nextIteration.empty()) {
+      step.nextIteration = edge.first;
+      roots.push_back(edge);
+      return Error::success();
+    }
+    if (edge.second == controlOutput)
+      step.controlInputs.push_back(edge.first);
+    else
+      step.inputs.push_back(edge);
+    return follow(edge);
+  };
+
+  for (size_t next = 0; next < roots.size(); ++next) {
+    if (Error error = follow(roots[next]))
       return error;
     while (!stack.empty()) {
       Visit &visit = *stack.back();
@@ -112,10 +126,8 @@ Expected<std::vector<Step>> Graph::schedule(ArrayRef<Edge> wanted, ArrayRef<Edge
         stack.pop_back();
       } else if (needsInput(node, position)) {
         Expected<Edge> edge = parseEdge(node.input(position));
-        if (Error error = edge ? follow(*edge) : edge.takeError())
+        if (Error error = edge ? addInput(visit.step, *edge) : edge.takeError())
           return atNode(node.name(), std::move(error));
-        if (edge->second != controlOutput)
-          visit.step.inputs.push_back(*edge);
       }
     }
   }

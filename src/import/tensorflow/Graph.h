@@ -22,6 +22,9 @@ struct Step {
   const pb::Node *node;
   /// Without the control edges.
   llvm::SmallVector<Edge> inputs;
+  llvm::SmallVector<llvm::StringRef> controlInputs;
+  /// Of the Merge of a loop. That node comes later, and is not among the inputs.
+  llvm::StringRef nextIteration;
   int64_t outputCount = 0;
   bool mustRun = false;
 };

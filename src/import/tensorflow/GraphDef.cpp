@@ -3,6 +3,7 @@
 #include "import/tensorflow/Attributes.h"
 #include "import/tensorflow/GraphImporter.h"
 #include "import/tensorflow/TensorFlow.h"
+#include "import/tensorflow/Variables.h"
 #include "support/Error.h"
 #include "tf/lowering/Lowering.h"
 
@@ -57,7 +58,7 @@ static Expected<std::vector<StringRef>> findPlaceholders(const Graph &graph, con
   return names;
 }
 
-Error import::importGraphDef(mlir::ModuleOp module, const pb::Graph &source,
+Error import::importCutGraph(mlir::ModuleOp module, const pb::Graph &source,
                              const Options &options) {
   FunctionLibrary library = indexFunctions(source);
   Expected<Graph> graph = Graph::create(source.node(), library);
@@ -98,4 +99,12 @@ Error import::importGraphDef(mlir::ModuleOp module, const pb::Graph &source,
   if (Error error = problems.take())
     return error;
   return importer.addEntryPoint(signature, cut);
+}
+
+Error import::importGraphDef(mlir::ModuleOp module, const pb::Graph &source,
+                             const Options &options) {
+  if (Error error = importCutGraph(module, source, options))
+    return error;
+  FunctionLibrary library = indexFunctions(source);
+  return addDefaultInitializer(module, source, cantFail(Graph::create(source.node(), library)));
 }

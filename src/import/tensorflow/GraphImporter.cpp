@@ -58,8 +58,20 @@ llvm::Error GraphImporter::addInput(Cut &cut, StringRef name, Edge tensor,
 }
 
 llvm::Error GraphImporter::addEntryPoint(const Signature &signature, const Cut &cut) {
-  if (llvm::Error error =
-          importBody(createEntryPoint(symbols, signature, cut.inputTypes), graph, cut))
+  return importWithCallees(createEntryPoint(symbols, signature, cut.inputTypes), cut);
+}
+
+llvm::Error GraphImporter::addInitializer(ArrayRef<StringRef> nodes) {
+  Cut cut;
+  for (StringRef node : nodes)
+    cut.outputs.emplace_back(node, controlOutput);
+  func::FuncOp function = createEntryPoint(symbols, {}, {});
+  function->setAttr(tf::initializerAttribute, UnitAttr::get(function.getContext()));
+  return importWithCallees(function, cut);
+}
+
+llvm::Error GraphImporter::importWithCallees(func::FuncOp entry, const Cut &cut) {
+  if (llvm::Error error = importBody(entry, graph, cut))
     return error;
   while (!withoutBody.empty()) {
     auto [function, definition] = withoutBody.pop_back_val();
@@ -81,10 +93,15 @@ llvm::Error GraphImporter::importBody(func::FuncOp function, const Graph &body, 
   };
 
   auto builder = OpBuilder::atBlockEnd(&function.front());
+  // Elsewhere the order of the ops says all that the control edges do.
+  bool hasSwitches = llvm::any_of(
+      *steps, [](const Step &step) { return StringRef(step.node->op()).ends_with("Switch"); });
   for (const Step &step : *steps) {
     llvm::Expected<Operation *> op = importNode(builder, step, valuesOf(step.inputs));
     if (!op)
       return atNode(step.node->name(), op.takeError());
+    if (hasSwitches && !step.controlInputs.empty())
+      (*op)->setAttr(tf::afterAttribute, builder.getStrArrayAttr(step.controlInputs));
     for (OpResult result : (*op)->getResults())
       values.try_emplace({step.node->name(), result.getResultNumber()}, result);
   }
@@ -105,6 +122,8 @@ llvm::Expected<Operation *> GraphImporter::importNode(OpBuilder &builder, const 
       return value.takeError();
     attributes.set(attribute.key(), *value);
   }
+  if (!step.nextIteration.empty())
+    attributes.set(tf::nextIterationAttribute, builder.getStringAttr(step.nextIteration));
   if (step.mustRun)
     attributes.set(tf::mustRunAttribute, builder.getUnitAttr());
 

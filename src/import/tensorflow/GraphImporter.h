@@ -29,8 +29,11 @@ public:
                        const std::optional<Shape> &promised, const Options &options);
 
   llvm::Error addEntryPoint(const Signature &signature, const Cut &cut);
+  /// Adds the function that runs `nodes` at compile time, in their order.
+  llvm::Error addInitializer(llvm::ArrayRef<llvm::StringRef> nodes);
 
 private:
+  llvm::Error importWithCallees(mlir::func::FuncOp entry, const Cut &cut);
   std::optional<Shape> declaredShape(Edge tensor, bool isShapeGiven) const;
   llvm::Error importBody(mlir::func::FuncOp function, const Graph &body, const Cut &cut);
   llvm::Expected<mlir::Operation *> importNode(mlir::OpBuilder &builder, const Step &step,

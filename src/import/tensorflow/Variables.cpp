@@ -1,5 +1,6 @@
 // A variable's name says nothing certain about its key in the checkpoint. TensorFlow loads a model
-// by running its restore op and then its initializer, so this looks at what those two assign.
+// by running its restore op and then its initializer, so this looks at what the first assigns and
+// imports the second.
 
 #include "import/tensorflow/Variables.h"
 
@@ -8,6 +9,8 @@
 #include "support/Error.h"
 #include "tf/Dialect.h"
 #include "tf/Passes.h"
+
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -41,8 +44,8 @@ static std::optional<std::string> restoredKey(Operation *write) {
 }
 
 static llvm::Error traceAssignments(MLIRContext *context, const pb::Graph &source,
-                                    const Graph &graph, StringRef target,
-                                    Assignments &assignments) {
+                                    const Graph &graph, StringRef target, Assignments &assignments,
+                                    llvm::StringSet<> &variableNodes) {
   if (target.empty())
     return llvm::Error::success();
   OwningOpRef<ModuleOp> scratch = ModuleOp::create(UnknownLoc::get(context));
@@ -58,8 +61,10 @@ static llvm::Error traceAssignments(MLIRContext *context, const pb::Graph &sourc
     if (!tf::writesVariable(tf::kindOf(op)) || op->getNumOperands() == 0)
       return;
     Operation *variable = tf::skipIdentities(op->getOperand(0)).getDefiningOp();
-    if (tf::isVariable(tf::kindOf(variable)))
-      assignments[tf::storageNameOf(variable)] = restoredKey(op);
+    if (!tf::isVariable(tf::kindOf(variable)))
+      return;
+    assignments[tf::storageNameOf(variable)] = restoredKey(op);
+    variableNodes.insert(tf::nodeNameOf(variable->getLoc()));
   });
   return llvm::Error::success();
 }
@@ -75,35 +80,88 @@ static StringRef findInitializer(const pb::MetaGraph &meta) {
   return "";
 }
 
-llvm::Error import::attachSavedValues(ModuleOp module, const pb::MetaGraph &meta,
-                                      const Graph &graph, StringRef folder) {
-  SmallVector<Operation *> variables;
+static bool usesStorage(ModuleOp module) {
+  auto stopAtStorage = [](Operation *op) {
+    return tf::isVariable(tf::kindOf(op)) || tf::isTable(tf::kindOf(op)) ? WalkResult::interrupt()
+                                                                         : WalkResult::advance();
+  };
+  return module.walk(stopAtStorage).wasInterrupted();
+}
+
+/// The nodes that fill tables, and those that TensorFlow 1 makes to give each variable its first
+/// value, except for the variables that are `restored`.
+static SmallVector<StringRef> findDefaultInitializers(const Graph &graph,
+                                                      const llvm::StringSet<> &restored) {
+  SmallVector<StringRef> nodes;
+  for (const pb::Node &node : graph.nodes()) {
+    if (tf::fillsTable(node.op()))
+      nodes.emplace_back(node.name());
+    if (!tf::isVariable(node.op()) || restored.contains(node.name()))
+      continue;
+    const pb::Node *assign = graph.find(node.name() + "/Assign");
+    if (assign && tf::writesVariable(assign->op()))
+      nodes.emplace_back(assign->name());
+  }
+  return nodes;
+}
+
+static llvm::Error addInitializer(ModuleOp module, const pb::Graph &source, const Graph &graph,
+                                  ArrayRef<StringRef> nodes) {
+  if (nodes.empty())
+    return llvm::Error::success();
+  return prefixed("the initializer", GraphImporter(module, source, graph).addInitializer(nodes));
+}
+
+llvm::Error import::addDefaultInitializer(ModuleOp module, const pb::Graph &source,
+                                          const Graph &graph) {
+  if (!usesStorage(module))
+    return llvm::Error::success();
+  return addInitializer(module, source, graph, findDefaultInitializers(graph, {}));
+}
+
+static llvm::Error readCheckpoint(ModuleOp module, const Assignments &keys, StringRef folder) {
+  SmallVector<std::pair<Operation *, std::string>> variables;
   module.walk([&](Operation *op) {
-    if (tf::isVariable(tf::kindOf(op)))
-      variables.push_back(op);
+    if (!tf::isVariable(tf::kindOf(op)))
+      return;
+    if (std::optional<std::string> key = keys.lookup(tf::storageNameOf(op)))
+      variables.emplace_back(op, *key);
   });
   if (variables.empty())
     return llvm::Error::success();
-
-  MLIRContext *context = module.getContext();
-  Assignments assignments;
-  for (StringRef target : {StringRef(meta.saver_def().restore_op_name()), findInitializer(meta)})
-    if (llvm::Error error = traceAssignments(context, meta.graph_def(), graph, target, assignments))
-      return prefixed("the op '" + target + "', which loads the variables", std::move(error));
 
   llvm::Expected<Checkpoint> checkpoint = Checkpoint::open(folder);
   if (!checkpoint)
     return checkpoint.takeError();
   llvm::StringMap<Attribute> values;
-  for (Operation *variable : variables) {
-    std::optional<std::string> key = assignments.lookup(tf::storageNameOf(variable));
-    if (!key)
-      continue;
-    Attribute &value = values[*key];
+  for (auto &[variable, key] : variables) {
+    Attribute &value = values[key];
     if (!value)
-      if (llvm::Error error = checkpoint->read(context, *key).moveInto(value))
+      if (llvm::Error error = checkpoint->read(module.getContext(), key).moveInto(value))
         return atNode(tf::nodeNameOf(variable->getLoc()), std::move(error));
     variable->setAttr(tf::savedValueAttribute, value);
   }
   return llvm::Error::success();
+}
+
+llvm::Error import::attachSavedValues(ModuleOp module, const pb::MetaGraph &meta,
+                                      const Graph &graph, StringRef folder) {
+  if (!usesStorage(module))
+    return llvm::Error::success();
+  Assignments keys;
+  llvm::StringSet<> restored;
+  StringRef restore = meta.saver_def().restore_op_name();
+  if (llvm::Error error =
+          traceAssignments(module.getContext(), meta.graph_def(), graph, restore, keys, restored))
+    return prefixed("the op '" + restore + "', which loads the variables", std::move(error));
+
+  // With a checkpoint that nothing restores, first values would stand in for trained ones.
+  SmallVector<StringRef> nodes;
+  if (!restore.empty() || !llvm::expectedToOptional(Checkpoint::open(folder)))
+    nodes = findDefaultInitializers(graph, restored);
+  if (StringRef initializer = findInitializer(meta); !initializer.empty())
+    nodes.push_back(initializer.split(':').first);
+  if (llvm::Error error = addInitializer(module, meta.graph_def(), graph, nodes))
+    return error;
+  return readCheckpoint(module, keys, folder);
 }

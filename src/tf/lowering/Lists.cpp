@@ -119,7 +119,11 @@ static Value lowerScatter(Node &node) {
 }
 
 static Value lowerScatterInto(Node &node) {
-  return TensorList::ofInput(node, 0).scatter(node, node.input(2), node.input(1), /*mayGrow=*/true);
+  // An index that depends on the data cannot make the list longer, so it has to be in range.
+  TensorList list = TensorList::ofInput(node, 0);
+  Value indices = node.input(2);
+  return list.scatter(node, indices, node.input(1),
+                      /*mayGrow=*/list.bound == 0 || Tensor::ofConstant(indices));
 }
 
 static constexpr StringLiteral popOutputs[] = {"output_handle", "tensor"};

@@ -2,6 +2,7 @@
 
 #include "graph/Interpreter.h"
 #include "graph/Utilities.h"
+#include "tf/lowering/Offset.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -142,6 +143,15 @@ graph::Builder::Results LoopCount::simplify(graph::Builder &builder) {
   Values results(loop.getNumResults());
   for (auto [position, value] : llvm::zip(carried, *last))
     results[position] = value;
+  // So that an outer loop can follow what this one adds to a length.
+  for (auto [position, init] : llvm::enumerate(loop.getInits())) {
+    if (!elementTypeOf(init).isSignlessInteger(32) || graph::rankOf(init) != 0)
+      continue;
+    Offset next = Offset::of(bodyYield()->getOperand(position));
+    if (next.base == loop.getBody().getArgument(position))
+      results[position] =
+          builder.add(init, builder.integers(elementTypeOf(init), {}, next.addend * *passes));
+  }
   for (auto [position, value] : llvm::zip(counters, state))
     results[position] = builder.constant(value);
   loop.erase();

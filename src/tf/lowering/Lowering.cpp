@@ -4,12 +4,12 @@ using namespace aotc;
 
 llvm::ArrayRef<const tf::Family *> tf::allFamilies() {
   static constexpr std::array families = {
-      &valueOps,         &arithmeticOps, &activationOps, &matMulOps,        &convolutionOps,
-      &poolingOps,       &reductionOps,  &viewOps,       &slicingOps,       &gatherOps,
-      &blockOps,         &resizeOps,     &variableOps,   &controlFlowOps,   &tensorListOps,
-      &tensorArrayOps,   &sortingOps,    &diagonalOps,   &linearAlgebraOps, &complexOps,
-      &complexOverloads, &spectralOps,   &audioOps,      &filteringOps,     &boundedOverloads,
-      &detectionOps};
+      &valueOps,         &arithmeticOps,    &activationOps, &matMulOps,      &convolutionOps,
+      &poolingOps,       &reductionOps,     &viewOps,       &slicingOps,     &gatherOps,
+      &blockOps,         &resizeOps,        &variableOps,   &controlFlowOps, &tensorListOps,
+      &tensorArrayOps,   &hashTableOps,     &sortingOps,    &diagonalOps,    &linearAlgebraOps,
+      &complexOps,       &complexOverloads, &spectralOps,   &audioOps,       &filteringOps,
+      &boundedOverloads, &detectionOps};
   return families;
 }
 

@@ -1,0 +1,307 @@
+"""Loops, branches, tensor lists, variables and hash tables behave as they do in TensorFlow."""
+
+import contextlib
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from harness import ModelTest, documented_families, floats
+from saving import by_key, save, save_v1, trace, v1
+
+raw = tf.raw_ops
+FAMILIES = ["Variables", "Tensor lists", "Tensor arrays", "Hash tables"]
+
+
+def ops_in(graph):
+    definition = graph.as_graph_def()
+    bodies = [definition.node, *(function.node_def for function in definition.library.function)]
+    return {node.op for body in bodies for node in body}
+
+
+@contextlib.contextmanager
+def switches_and_merges():
+    """A session whose graph gets the control flow of TensorFlow 1."""
+    v1.disable_control_flow_v2()
+    try:
+        with tf.Graph().as_default(), v1.Session() as session:
+            yield session
+    finally:
+        v1.enable_control_flow_v2()
+
+
+def loops_and_branches(x, n):
+    """Builds either kind of control flow. `x` is [4, 3], and `n` a scalar that steers it."""
+    weights = floats(3, 3) / 2
+
+    def nested(i, a, b):
+        inner = tf.while_loop(lambda j, _: j < i, lambda j, c: (j + 1, c @ weights), [0, a])[1]
+        return i + 1, b, tf.cond(i % 2 > 0, lambda: tf.tanh(inner), lambda: inner - b)
+
+    def halve():
+        return tf.while_loop(lambda y: tf.reduce_max(y) > 0.1, lambda y: [y / 2], [x])[0]
+
+    is_positive = n > 0
+    first = tf.cond(is_positive, lambda: tf.cond(n > 2, halve, lambda: x), lambda: -x)
+    _, a, b = tf.while_loop(lambda i, *_: i < n, nested, [0, x, x + 1])
+    shape = tf.cond(is_positive, lambda: tf.shape(first), lambda: tf.shape(x))
+    limited = tf.while_loop(
+        lambda i, _: i < n, lambda i, y: [i + 1, y + 1], [0, x], maximum_iterations=3
+    )
+    growing = tf.while_loop(
+        lambda i, _: i < 3,
+        lambda i, y: (i + 1, tf.concat([y, x[: i + 1]], 0)),
+        [0, x],
+        [tf.TensorShape([]), tf.TensorShape([None, 3])],
+    )
+    return {
+        "swapped_a": a,
+        "swapped_b": b,
+        "same_predicate": tf.cond(is_positive, lambda: first * 2, lambda: first + 1),
+        "case": tf.switch_case(n, [lambda: x + 1, lambda: x * x, lambda: tf.fill(shape, 7.0)]),
+        "limited": limited[1],
+        "growing": growing[1],
+        "never": tf.while_loop(lambda i, _: i < 0, lambda i, y: (i + 1, y * 2), [0, x])[1],
+        "once": tf.while_loop(lambda i, _: i < 6, lambda i, y: (i + 2, y * 2), [5, x])[1],
+        "scan": tf.map_fn(lambda row: tf.scan(lambda s, e: s * e + 1, row, reverse=True), x),
+    }
+
+
+def arrays(x, n):
+    """tf.TensorArray is made of tensor lists or of tensor arrays, as the control flow is."""
+
+    def new(size, **settings):
+        return tf.TensorArray(tf.float32, size, clear_after_read=False, **settings)
+
+    def fill(array):
+        return tf.while_loop(
+            lambda i, _: i < 4, lambda i, a: (i + 1, a.write(i, rows.read(3 - i) + 1)), [0, array]
+        )[1]
+
+    rows = new(4).unstack(x)
+    grown = fill(new(0, dynamic_size=True))
+    return {
+        "filled": fill(new(4)).stack(),
+        "grown": grown.stack(),
+        "size": grown.size(),
+        "picked": rows.gather(tf.stack([n % 4, 0])),
+        "scattered": new(4).scatter((tf.range(4) + n) % 4, x).stack(),
+        "joined": new(2).split(x, [2, 2]).concat(),
+    }
+
+
+def lists(x, n):
+    kind = {"element_dtype": tf.float32, "element_shape": -1}
+
+    def stack(handle):
+        return raw.TensorListStack(input_handle=handle, **kind)
+
+    def push(i, handle):
+        row = x[0] * tf.cast(i, tf.float32)
+        return i + 1, raw.TensorListPushBack(input_handle=handle, tensor=row)
+
+    def pop(handle, total):
+        handle, row = raw.TensorListPopBack(input_handle=handle, **kind)
+        return handle, total * 2 + tf.reshape(row, [3])
+
+    def length(handle):
+        return raw.TensorListLength(input_handle=handle)
+
+    def pushed_twice(i, handle):
+        return i + 1, tf.while_loop(lambda j, _: j < 2, push, [0, handle])[1]
+
+    empty = raw.EmptyTensorList(max_num_elements=-1, **kind)
+    some = tf.while_loop(lambda i, _: i < n, push, [0, empty], maximum_iterations=4)[1]
+    some = tf.cond(n > 1, lambda: push(9, some)[1], lambda: some)
+    whole = raw.TensorListFromTensor(tensor=x, element_shape=[3])
+    spread = {"tensor": x, "indices": [5, 0, 2, 1], "element_shape": [3]}
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = tf.while_loop(lambda i, _: i < 3, lambda i, y: (i + 1, tf.sin(y) * x), [0, x])[1]
+    return {
+        "popped": tf.while_loop(lambda h, _: length(h) > 0, pop, [some, x[1]])[1],
+        "count": length(some),
+        "nested": stack(tf.while_loop(lambda i, _: i < 3, pushed_twice, [0, empty])[1]),
+        "shorter": stack(pop(whole, x[0])[0]),
+        "longer": stack(raw.TensorListResize(input_handle=whole, size=6)),
+        "shape": raw.TensorListElementShape(input_handle=whole, shape_type=tf.int32),
+        "spread": stack(raw.TensorListScatter(**spread)),
+        "spread_in_8": stack(raw.TensorListScatterV2(num_elements=8, **spread)),
+        "gradient": tape.gradient(y, x),
+    }
+
+
+class FlowTest(ModelTest):
+    STEERING = tuple(np.int32(n) for n in (0, 1, 2, 5, -1))
+
+    def check_function(self, function):
+        x = floats(4, 3)
+        traced = trace(function, [x, np.int32(0)])
+        compiled = self.compile(save(self.new_path(), traced))
+        for n in self.STEERING:
+            self.assert_answers(compiled, [x, n], by_key(traced(tf.constant(x), tf.constant(n))))
+        return ops_in(traced.graph)
+
+    def check_graph(self, function):
+        with switches_and_merges() as session:
+            x, n = v1.placeholder(tf.float32, [4, 3], "x"), v1.placeholder(tf.int32, [], "n")
+            outputs = by_key(function(x, n))
+            compiled = self.compile(save_v1(self.new_path(), session, {"a": x, "b": n}, outputs))
+            for steering in self.STEERING:
+                expected = session.run(outputs, {x: floats(4, 3), n: steering})
+                self.assert_answers(compiled, [floats(4, 3), steering], expected)
+            return ops_in(session.graph)
+
+    def check_resource_variables(self):
+        total, calls = tf.Variable(floats(3), name="total"), tf.Variable(0, name="calls")
+
+        def step(x, n):
+            before = total.read_value()
+
+            def body(i):
+                tf.cond(i % 2 > 0, lambda: total.assign_sub(x / 2), lambda: total.assign_add(x))
+                return [i + 1]
+
+            tf.while_loop(lambda i: i < n, body, [0])
+            # No output needs this write.
+            calls.assign_add(1)
+            return {"after": total * 1, "before": before, "ready": total.is_initialized()}
+
+        x = floats(3, low=1)
+        signatures = {
+            "step": trace(step, [x, np.int32(0)]),
+            "total": trace(lambda x: {"calls": calls * 1, "y": total.assign(total * x)}, [x]),
+        }
+        compiled = self.compile(save(self.new_path(), signatures, [total, calls]))
+        for _ in range(2):
+            for entry, *inputs in [
+                ("step", x, np.int32(3)),
+                ("total", x),
+                ("step", x, np.int32(0)),
+            ]:
+                expected = by_key(signatures[entry](*map(tf.constant, inputs)))
+                self.assert_answers(compiled, inputs, expected, entry)
+            self.assertEqual(compiled.library.m_init(compiled.arena), 0)
+            total.assign(floats(3))
+            calls.assign(0)
+        return set().union(*(ops_in(function.graph) for function in signatures.values()))
+
+    def check_reference_variables(self):
+        """The GraphDef has no checkpoint, so the variables' own initializers apply."""
+        with switches_and_merges() as session:
+            x = v1.placeholder(tf.float32, [3], "x")
+            first = v1.Variable(tf.range(3.0) * 2, use_resource=False)
+            second = v1.Variable(
+                v1.cond(
+                    v1.is_variable_initialized(first),
+                    lambda: first + 1,
+                    lambda: first.initial_value + 1,
+                ),
+                use_resource=False,
+            )
+            oldest = raw.Variable(shape=[3], dtype=tf.float32, name="oldest")
+            start = v1.assign(oldest, floats(3), name="oldest/Assign")
+
+            def body(i):
+                with tf.control_dependencies([v1.assign_add(first, x)]):
+                    return [i + 1]
+
+            with tf.control_dependencies(
+                tf.nest.flatten(tf.while_loop(lambda i: i < 2, body, [0]))
+            ):
+                lowered = v1.assign_sub(second, first * 1)
+            y = tf.identity(v1.assign(oldest, oldest + lowered), "y")
+            path = self.write(session.graph_def.SerializeToString())
+            compiled = self.compile(path, "--output", "y")
+            for initializer in [first.initializer, second.initializer, start]:
+                session.run(initializer)
+            for _ in range(3):
+                self.assert_answers(compiled, [floats(3)], {"y": session.run(y, {x: floats(3)})})
+            return ops_in(session.graph)
+
+    def check_tables(self):
+        def new_table(keys, values, default):
+            initializer = tf.lookup.KeyValueTensorInitializer(keys, values)
+            return tf.lookup.StaticHashTable(initializer, default)
+
+        keys = np.array([7, -3, 2**40, 0, 12, 5, 7], np.int64)
+        wanted = np.array([[-4, -3, 0, 1, 5], [6, 7, 12, 2**40, 2**41]], np.int64)
+        sparse, single = new_table(keys, np.float32(keys % 9), -1.0), new_table([5], [8], 0)
+        # Its initializer is no reason to refuse the model.
+        words = new_table(["a"], [1], 0)
+
+        def look_up(x):
+            return {"a": sparse[x], "b": single[tf.cast(x, tf.int32)], "size": sparse.size()}
+
+        function = trace(look_up, [wanted])
+        compiled = self.compile(save(self.new_path(), function, [sparse, single, words]))
+        self.assert_answers(compiled, [wanted], by_key(function(tf.constant(wanted))))
+
+        with tf.Graph().as_default() as graph, v1.Session() as session:
+            x = v1.placeholder(tf.int64, wanted.shape)
+            y = new_table(keys, keys * 2, -1)[x]
+            session.run(v1.tables_initializer())
+            expected = {"y": session.run(y, {x: wanted})}
+        path = self.write(graph.as_graph_def().SerializeToString())
+        self.assert_answers(self.compile(path, "--output", y.name), [wanted], expected)
+        return ops_in(function.graph) | ops_in(graph)
+
+    def test_every_op(self):
+        used = {"VarHandleOp"}  # which saving adds
+        for check, *arguments in [
+            (self.check_function, loops_and_branches),
+            (self.check_function, arrays),
+            (self.check_function, lists),
+            (self.check_graph, loops_and_branches),
+            (self.check_graph, arrays),
+            (self.check_resource_variables,),
+            (self.check_reference_variables,),
+            (self.check_tables,),
+        ]:
+            with self.subTest(" ".join(part.__name__ for part in [check, *arguments])):
+                used |= check(*arguments)
+        self.assertEqual(documented_families(*FAMILIES) - used, set())
+
+    def test_recurrent_layers(self):
+        keras.utils.set_random_seed(1)
+        steps = keras.Input((7, 5), name="steps")
+        x = keras.layers.Masking()(steps)
+        x = keras.layers.Bidirectional(keras.layers.GRU(4, return_sequences=True))(x)
+        model, folder = keras.Model(steps, keras.layers.LSTM(6)(x)), self.new_path()
+        model.export(folder, verbose=False)
+        x = floats(2, 7, 5)
+        x[0, 4:] = 0
+        self.assert_answers(self.compile(folder, "--input", "steps=2,7,5"), [x], {"y": model(x)})
+
+    def test_failures_inside_a_loop(self):
+        def function(n):
+            rows = tf.TensorArray(tf.int32, 3).unstack([4, 5, 6])
+
+            def body(i, total):
+                with tf.control_dependencies([tf.debugging.assert_none_equal(n, 2)]):
+                    return i + 1, total + rows.read(i)
+
+            return tf.while_loop(lambda i, _: i < n, body, [0, 0])[1]
+
+        with switches_and_merges() as session:
+            n = v1.placeholder(tf.int32, [])
+            old = save_v1(self.new_path(), session, {"n": n}, {"y": function(n)})
+        for folder in [old, save(self.new_path(), trace(function, [np.int32(0)]))]:
+            compiled = self.compile(folder)
+            for count, error in {2: "ASSERTION_FAILED", 4: "INDEX_OUT_OF_RANGE"}.items():
+                status = compiled.call("run", [np.int32(count)], [np.zeros((), np.int32)])
+                self.assertEqual(status, compiled.macro(f"ERROR_{error}"))
+                self.assert_answers(compiled, [np.int32(3)], {"y": np.int32(15)})
+
+    def test_initializer_reads_the_checkpoint(self):
+        with tf.Graph().as_default(), v1.Session() as session:
+            x, saved = v1.placeholder(tf.float32, [4]), v1.get_variable("saved", [4])
+            local = v1.Variable(saved * 2, collections=[v1.GraphKeys.LOCAL_VARIABLES])
+            session.run(saved.initializer)
+            session.run(local.initializer)
+            y = x * local
+            folder = save_v1(
+                self.new_path(), session, {"x": x}, {"y": y}, main_op=local.initializer
+            )
+            expected = {"y": session.run(y, {x: floats(4)})}
+        self.assert_answers(self.compile(folder), [floats(4)], expected)
