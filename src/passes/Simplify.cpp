@@ -34,6 +34,35 @@ static Value transposeToReshape(graph::Builder &b, TransposeOp op) {
   return llvm::is_sorted(moving) ? b.reshape(op.getInput(), shapeOf(op)) : nullptr;
 }
 
+/// Where known indices start, if they count up by one within `size`.
+static std::optional<int64_t> startOfRun(Value indices, int64_t size) {
+  std::optional<Tensor> known = Tensor::ofConstant(indices);
+  if (!known || known->size() == 0)
+    return std::nullopt;
+  Shape values = known->integers();
+  int64_t start = values.front();
+  if (start < 0 || start > size - known->size() ||
+      !llvm::equal(values, llvm::seq(start, start + known->size())))
+    return std::nullopt;
+  return start;
+}
+
+static Value gatherToSlice(graph::Builder &b, GatherOp op) {
+  Shape sizes(shapeOf(op.getInput())), starts(sizes.size(), 0);
+  std::optional<int64_t> start = startOfRun(op.getIndices(), sizes[op.getDimension()]);
+  if (!start)
+    return nullptr;
+  starts[op.getDimension()] = *start;
+  sizes[op.getDimension()] = elementCount(shapeOf(op.getIndices()));
+  return b.reshape(b.slice(op.getInput(), starts, sizes), shapeOf(op));
+}
+
+static Value dropWholeScatter(graph::Builder &, ScatterOp op) {
+  bool replacesAll = !op.getCombiner() && op.getUpdates().getType() == op.getType() &&
+                     startOfRun(op.getIndices(), shapeOf(op).front());
+  return replacesAll ? op.getUpdates() : nullptr;
+}
+
 static Value foldPadIntoConv(graph::Builder &b, ConvOp op) {
   auto pad = op.getInput().getDefiningOp<PadOp>();
   if (!pad)
@@ -231,8 +260,8 @@ std::unique_ptr<Pass> passes::createSimplifyPass() {
   return makePass("simplify", [](ModuleOp module) {
     RewritePatternSet patterns(module.getContext());
     addRules(patterns, foldConstants, mergeReshapes, mergeTransposes, transposeToReshape,
-             foldPadIntoConv, dropBroadcasts, hoistOverReshape, hoistOverTranspose,
-             exposeSkippedInputs, mergeSlices, subsampleEarlier);
+             gatherToSlice, dropWholeScatter, foldPadIntoConv, dropBroadcasts, hoistOverReshape,
+             hoistOverTranspose, exposeSkippedInputs, mergeSlices, subsampleEarlier);
     // Upstream's scalar folders could bring in ops that the interpreter lacks.
     (void)applyPatternsGreedily(
         module, std::move(patterns),

@@ -90,3 +90,14 @@ func.func @skipped_positions(%x: tensor<1x10x2xf32>, %w: tensor<3x2x2xf32>, %v: 
       : (tensor<1x8x2xf32>, tensor<1x2x2xf32>) -> tensor<1x4x2xf32>
   return %2 : tensor<1x4x2xf32>
 }
+
+// CHECK-LABEL: @known_indices
+// CHECK-NEXT: %[[ROWS:.*]] = graph.slice %arg0 {starts = array<i64: 1>
+// CHECK-NEXT: return %[[ROWS]]
+func.func @known_indices(%x: tensor<4xf32>, %old: tensor<2xf32>) -> tensor<2xf32> {
+  %from = graph.constant dense<[1, 2]> : tensor<2xi32>
+  %to = graph.constant dense<[0, 1]> : tensor<2xi32>
+  %0 = graph.gather %x, %from {dimension = 0} : (tensor<4xf32>, tensor<2xi32>) -> tensor<2xf32>
+  %1 = graph.scatter %old, %to, %0 : (tensor<2xf32>, tensor<2xi32>, tensor<2xf32>) -> tensor<2xf32>
+  return %1 : tensor<2xf32>
+}
