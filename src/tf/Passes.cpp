@@ -13,7 +13,7 @@ static constexpr std::array pipeline = {
     tf::createRaiseControlFlowPass,  tf::createInlineCallsPass,
     tf::createForwardInvariantsPass, tf::createPrunePass,
     tf::createRunInitializerPass,    tf::createFreezeVariablesPass,
-    tf::createLowerToGraphPass};
+    tf::createLowerToGraphPass,      tf::createAddSeedEntryPointPass};
 
 void tf::buildPipeline(OpPassManager &modulePm) {
   for (auto create : pipeline)

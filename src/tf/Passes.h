@@ -29,6 +29,11 @@ std::unique_ptr<mlir::Pass> createRunInitializerPass();
 std::unique_ptr<mlir::Pass> createFreezeVariablesPass();
 /// Lowers every TF op, inferring types and folding shape arithmetic on the way.
 std::unique_ptr<mlir::Pass> createLowerToGraphPass();
+/// Adds the entry point `seed`, if any variable has `randomStateAttribute`.
+std::unique_ptr<mlir::Pass> createAddSeedEntryPointPass();
+
+/// On the variable of a random op, which holds the caller's seed and then a count from zero.
+inline constexpr llvm::StringLiteral randomStateAttribute = "aotc.random_state";
 
 /// What the passes of these names do.
 mlir::LogicalResult inlineCalls(mlir::ModuleOp module);

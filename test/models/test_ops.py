@@ -4,11 +4,13 @@ import numpy as np
 import tensorflow as tf
 
 import lite
+import numeric_cases  # noqa: F401 (adds to CASES)
 import signal_cases
 import test_flow
 from harness import ModelTest, documented_families, documented_ops, floats, integers
 from op_cases import CASES
 from saving import by_key, keyed, save, trace
+from test_training import update_graph
 
 
 def ints(*values):
@@ -88,6 +90,7 @@ class OpTest(ModelTest):
             if case.lite:
                 with self.subTest(case.function.__name__, format="tflite"):
                     used_in_lite |= self.check_lite(lite.convert(folder), keyed(case.inputs))
+        used |= {op.type for op in update_graph()[0].get_operations()}
         used |= documented_families(*signal_cases.FAMILIES)
         used_in_lite |= self.check_shape_arithmetic() | self.check_half_weights()
         for model, first_input in hand_made_models():

@@ -36,14 +36,16 @@ static Value translateDepthwiseConv(Operator &op) {
                   op.emit("Transpose", {op.inputs[1], op.integers({1, 2, 0, 3})}));
 }
 
+/// The bias follows the `Count` inputs of the twin.
+template <size_t Count>
 static Value translateConv3d(Operator &op) {
   auto options = op.options<fb::Conv3dOptions>();
   Value sum = op.emit(
-      op.twin, {op.inputs[0], op.inputs[1]},
+      op.twin, ArrayRef(op.inputs).take_front(Count),
       {padding(op, options.padding),
        op.spatial("strides", {options.stride_d, options.stride_h, options.stride_w}),
        op.spatial("dilations", {options.dilation_d, options.dilation_h, options.dilation_w})});
-  return op.finish(sum, 2, options.activation);
+  return op.finish(sum, Count, options.activation);
 }
 
 static Value translateTransposeConv(Operator &op) {
@@ -166,6 +168,21 @@ static Value emitTyped(Operator &op, StringRef attribute) {
   return op.emitTwin({{attribute, TypeAttr::get(op.outputType())}});
 }
 
+static Value translateBucketize(Operator &op) {
+  return op.emitTwin(
+      {{"boundaries", op.getF32ArrayAttr(op.options<fb::BucketizeOptions>().boundaries)}});
+}
+
+/// TFLite's kernels use only 32 bits of each seed, and skip no numbers between calls.
+static Value translateRandom(Operator &op) {
+  auto options = op.options<fb::RandomOptions>();
+  return op.emitTwin({op.integer("seed", int32_t(options.seed)),
+                      op.integer("seed2", int32_t(options.stream)),
+                      op.truth("gapless", true),
+                      {"dtype", TypeAttr::get(op.outputType())}});
+}
+
+static Value translateBitcast(Operator &op) { return emitTyped(op, "type"); }
 static Value translateCast(Operator &op) { return emitTyped(op, "DstT"); }
 static Value translateShape(Operator &op) { return emitTyped(op, "out_type"); }
 static Value translateArgExtreme(Operator &op) { return emitTyped(op, "output_type"); }
@@ -278,15 +295,18 @@ ArrayRef<Translation> import::allTranslations() {
       {AVERAGE_POOL_2D, 1, 0, "AvgPool", translatePool},
       {BATCH_MATMUL, 2, 0, "BatchMatMulV2", translateBatchMatMul},
       {BATCH_TO_SPACE_ND, 3, 0, "BatchToSpaceND"},
+      {BITCAST, 1, 0, "Bitcast", translateBitcast},
       {BITWISE_XOR, 2, 0, "BitwiseXor"},
       {BROADCAST_ARGS, 2, 0, "BroadcastArgs"},
       {BROADCAST_TO, 2, 0, "BroadcastTo"},
+      {BUCKETIZE, 1, 0, "Bucketize", translateBucketize},
       {CAST, 1, 0, "Cast", translateCast},
       {CEIL, 1, 0, "Ceil"},
       {COMPLEX_ABS, 1, 0, "ComplexAbs"},
       {CONCATENATION, 1, many, "ConcatV2", translateConcat},
       {CONV_2D, 2, 1, "Conv2D", translateConv},
-      {CONV_3D, 2, 1, "Conv3D", translateConv3d},
+      {CONV_3D, 2, 1, "Conv3D", translateConv3d<2>},
+      {CONV_3D_TRANSPOSE, 3, 1, "Conv3DBackpropInputV2", translateConv3d<3>},
       {COS, 1, 0, "Cos"},
       {CUMSUM, 2, 0, "Cumsum", translateCumsum},
       {CUSTOM, 1, 0, "AudioSpectrogram", translateAudioSpectrogram},
@@ -342,6 +362,8 @@ ArrayRef<Translation> import::allTranslations() {
       {PADV2, 3, 0, "PadV2"},
       {POW, 2, 0, "Pow"},
       {PRELU, 2, 0, "SelectV2", translatePrelu},
+      {RANDOM_STANDARD_NORMAL, 1, 0, "RandomStandardNormal", translateRandom},
+      {RANDOM_UNIFORM, 1, 0, "RandomUniform", translateRandom},
       {RANGE, 3, 0, "Range"},
       {RANK, 1, 0, "Rank"},
       {REAL, 1, 0, "Real"},
@@ -363,6 +385,8 @@ ArrayRef<Translation> import::allTranslations() {
       {RIGHT_SHIFT, 2, 0, "RightShift"},
       {ROUND, 1, 0, "Round"},
       {RSQRT, 1, 0, "Rsqrt"},
+      {SCATTER_ND, 3, 0, "ScatterNd"},
+      {SEGMENT_SUM, 2, 0, "SegmentSum"},
       {SELECT, 3, 0, "Select"},
       {SELECT_V2, 3, 0, "SelectV2"},
       {SHAPE, 1, 0, "Shape", translateShape},
@@ -388,6 +412,10 @@ ArrayRef<Translation> import::allTranslations() {
       {TRANSPOSE_CONV, 3, 1, "Conv2DBackpropInput", translateTransposeConv},
       {UNIQUE, 1, 0, "Unique", translateUnique},
       {UNPACK, 1, 0, "Unpack", translateUnpack},
+      {UNSORTED_SEGMENT_MAX, 3, 0, "UnsortedSegmentMax"},
+      {UNSORTED_SEGMENT_MIN, 3, 0, "UnsortedSegmentMin"},
+      {UNSORTED_SEGMENT_PROD, 3, 0, "UnsortedSegmentProd"},
+      {UNSORTED_SEGMENT_SUM, 3, 0, "UnsortedSegmentSum"},
       {WHERE, 1, 0, "Where"},
       {ZEROS_LIKE, 1, 0, "ZerosLike"},
   };

@@ -1,7 +1,7 @@
-// Activation functions, biases and normalizations.
+// Activation functions, and the losses that include a softmax.
 
+#include "tf/lowering/Indices.h"
 #include "tf/lowering/Lowering.h"
-#include "tf/lowering/Sliding.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -31,10 +31,18 @@ static Value lowerElu(Node &node) {
   return rectify(node, node.offset(exponential(node, node.input(0)), -1));
 }
 
+static constexpr double seluAlpha = 1.6732632423543772, seluScale = 1.0507009873554805;
+
 static Value lowerSelu(Node &node) {
-  constexpr double alpha = 1.6732632423543772, lambda = 1.0507009873554805;
-  Value negativeSide = node.scale(node.offset(exponential(node, node.input(0)), -1), alpha);
-  return node.scale(rectify(node, negativeSide), lambda);
+  Value negativeSide = node.scale(node.offset(exponential(node, node.input(0)), -1), seluAlpha);
+  return node.scale(rectify(node, negativeSide), seluScale);
+}
+
+static Value lowerSeluGrad(Node &node) {
+  Value y = node.input(1);
+  Value slope = node.select(node.compareTo(Comparison::Less, y, 0),
+                            node.offset(y, seluScale * seluAlpha), node.scalarLike(y, seluScale));
+  return node.multiply(node.input(0), slope);
 }
 
 static Value lowerTanh(Node &node) { return node.mapFloat<math::TanhOp>(node.input(0)); }
@@ -72,85 +80,52 @@ static Value lowerLogSoftmax(Node &node) {
   return node.subtract(shifted, node.mapFloat<math::LogOp>(sum));
 }
 
-/// Reshapes a vector to lie along the channels of the first input.
-static Value alongChannels(Node &node, Value vector) {
+/// The loss of each row, given its `terms`, and the loss's gradient.
+static Values lossAndGradient(Node &node, Value terms, Value logarithms, Value labels) {
+  Value loss = node.negate(node.removeDimension(reduceRows(node, Combiner::Add, terms), 1));
+  return {loss, node.subtract(exponential(node, logarithms), labels)};
+}
+
+static Values lowerCrossEntropy(Node &node) {
+  if (!node.requireRank(node.input(0), 2, 2) || !node.requireRank(node.input(1), 1, 2))
+    return {};
+  Value logarithms = lowerLogSoftmax(node), labels = node.input(1);
+  return lossAndGradient(node, node.multiply(labels, logarithms), logarithms, labels);
+}
+
+static Values lowerSparseCrossEntropy(Node &node) {
+  if (!node.requireRank(node.input(0), 2, 2) || !node.requireRank(node.input(1), 1, 1))
+    return {};
   ShapeRef shape = shapeOf(node.input(0));
-  int64_t channels = hasChannelsFirst(node) && shape.size() > 1 ? 1 : shape.size() - 1;
-  if (!node.requireRank(node.input(0), 1) || !node.requireRank(vector, 1, 1))
-    return nullptr;
-  if (shapeOf(vector).front() != shape[channels])
-    return node.refuse("a vector of {0} does not match the channels of the shape {1}",
-                       shapeOf(vector).front(), formatShape(shape));
-  return node.reshape(vector, withSize(Shape(shape.size(), 1), channels, shape[channels]));
+  Value labels = node.insertDimension(checkIndices(node, node.input(1), shape[1]), 1);
+  if (!labels)
+    return {};
+  Value logarithms = lowerLogSoftmax(node);
+  Value isLabel =
+      node.compare(Comparison::Equal, labels, node.iota(elementTypeOf(labels), shape, 1));
+  // A product would turn the logit of minus infinity, which masks a class, into NaN.
+  Value terms = node.select(isLabel, logarithms, node.scalarLike(logarithms, 0));
+  return lossAndGradient(node, terms, logarithms,
+                         node.convert(isLabel, elementTypeOf(node.input(0))));
 }
 
-static Value lowerBiasAdd(Node &node) {
-  return node.add(node.input(0), alongChannels(node, node.input(1)));
-}
-
-/// Gives only the first output. The others serve training.
-static Value lowerFusedBatchNorm(Node &node) {
-  node.ignoreAttrs({"exponential_avg_factor"});
-  Value gamma = alongChannels(node, node.input(1)), beta = alongChannels(node, node.input(2));
-  if (!gamma)
-    return nullptr;
-  Value x = node.convert(node.input(0), elementTypeOf(gamma));
-  auto factorFor = [&](Value variance) {
-    Value padded = node.offset(variance, node.floatAttr("epsilon", 1e-4F));
-    return node.divide(gamma, node.mapFloat<math::SqrtOp>(padded));
-  };
-
-  Value factor;
-  if (node.boolAttr("is_training", true)) {
-    // Layer and instance normalization use this form for inference too.
-    Shape others = llvm::filter_to_vector<6>(llvm::seq(rankOf(x)),
-                                             [&](int64_t dim) { return shapeOf(gamma)[dim] == 1; });
-    double share = double(elementCount(shapeOf(gamma))) / elementCount(shapeOf(x));
-    auto meanOf = [&](Value v) { return node.scale(node.reduce(Combiner::Add, v, others), share); };
-    x = node.subtract(x, meanOf(x));
-    factor = factorFor(meanOf(node.multiply(x, x)));
-  } else {
-    factor = factorFor(alongChannels(node, node.input(4)));
-    beta = node.subtract(beta, node.multiply(alongChannels(node, node.input(3)), factor));
-  }
-  return node.convert(node.add(node.multiply(x, factor), beta), elementTypeOf(node.input(0)));
-}
-
-static Value lowerLrn(Node &node) {
-  Value x = node.input(0);
-  if (!node.requireRank(x, 4, 4))
-    return nullptr;
-  int64_t radius = node.intAttr("depth_radius", 5);
-  Value rows = node.reshape(node.multiply(x, x),
-                            {elementCount(shapeOf(x).drop_back()), shapeOf(x).back(), 1});
-  Value sums =
-      node.pool(Combiner::Add, rows, Window{.size = 2 * radius + 1, .low = radius, .high = radius});
-  Value base = node.scale(node.reshape(sums, shapeOf(x)), node.floatAttr("alpha", 1));
-  base = node.offset(base, node.floatAttr("bias", 1));
-  Value exponent = node.scalarLike(x, -node.floatAttr("beta", 0.5));
-  return node.multiply(x, node.mapFloat<math::PowFOp>({base, exponent}));
-}
-
-static constexpr StringLiteral batchNormOutputs[] = {
-    "y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"};
+static constexpr StringLiteral crossEntropyOutputs[] = {"loss", "backprop"};
 
 static const Lowering lowerings[] = {
-    {"BiasAdd", 2, lowerBiasAdd},
     {"Elu", 1, lowerElu},
-    {"FusedBatchNorm", 5, lowerFusedBatchNorm, batchNormOutputs},
-    {"FusedBatchNormV2", 5, lowerFusedBatchNorm, batchNormOutputs},
-    {"FusedBatchNormV3", 5, lowerFusedBatchNorm, batchNormOutputs},
-    {"LRN", 1, lowerLrn},
     {"LeakyRelu", 1, lowerLeakyRelu},
     {"LogSoftmax", 1, lowerLogSoftmax},
     {"Relu", 1, lowerRelu},
     {"Relu6", 1, lowerRelu6},
     {"Selu", 1, lowerSelu},
+    {"SeluGrad", 2, lowerSeluGrad},
     {"Sigmoid", 1, lowerSigmoid},
     {"Softmax", 1, lowerSoftmax},
+    {"SoftmaxCrossEntropyWithLogits", 2, lowerCrossEntropy, crossEntropyOutputs},
     {"Softplus", 1, lowerSoftplus},
     {"Softsign", 1, lowerSoftsign},
+    {"SparseSoftmaxCrossEntropyWithLogits", 2, lowerSparseCrossEntropy, crossEntropyOutputs},
     {"Tanh", 1, lowerTanh},
 };
 
-const Family tf::activationOps = {"Activations and normalization", lowerings};
+const Family tf::activationOps = {"Activations and losses", lowerings};

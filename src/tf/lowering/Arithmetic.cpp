@@ -30,6 +30,28 @@ static Value lowerCombine(Node &node) {
   return total;
 }
 
+/// Whether `value` is the maximum of something and a constant that is at least `limit`.
+static bool neverFallsBelow(Value value, int64_t limit) {
+  auto map = value.getDefiningOp<graph::MapOp>();
+  if (!map || map.getBody().front().getOperations().size() != 2 ||
+      !isa<arith::MaxSIOp>(map.getBody().front().front()))
+    return false;
+  return llvm::any_of(map.getInputs(), [&](Value input) {
+    std::optional<Tensor> least = Tensor::ofConstant(input);
+    return least && least->get(0).integer >= limit;
+  });
+}
+
+/// A size that is clamped between equal bounds is known. `tf.math.bincount` writes one that way.
+static Value lowerMinimum(Node &node) {
+  Value limit = node.input(0), size = node.input(1);
+  std::optional<Tensor> known = Tensor::ofConstant(limit);
+  if (known && rankOf(limit) == 0 && limit.getType() == size.getType() &&
+      neverFallsBelow(size, known->get(0).integer))
+    return limit;
+  return node.minimum(limit, size);
+}
+
 template <Comparison Kind>
 static Value lowerCompare(Node &node) {
   // Shapes that do not broadcast are refused either way.
@@ -246,7 +268,7 @@ static const Lowering lowerings[] = {
     {"LogicalNot", 1, lowerLogicalNot},
     {"LogicalOr", 2, lowerBitwise<arith::OrIOp>},
     {"Maximum", 2, lowerCombine<Combiner::Maximum>},
-    {"Minimum", 2, lowerCombine<Combiner::Minimum>},
+    {"Minimum", 2, lowerMinimum},
     {"Mul", 2, lowerCombine<Combiner::Multiply>},
     {"Neg", 1, lowerNeg},
     {"NotEqual", 2, lowerCompare<Comparison::NotEqual>},

@@ -2,6 +2,7 @@
 
 #include "tf/lowering/Gather.h"
 
+#include "tf/lowering/Indices.h"
 #include "tf/lowering/Lowering.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -9,23 +10,6 @@
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::tf;
-
-/// Makes the call fail unless every index is below `limit` and not negative. Returns the indices in
-/// a type that is wide enough to count all elements of the first input.
-static Value checkIndices(Node &node, Value indices, int64_t limit) {
-  if (!indices)
-    return nullptr;
-  if (holdsFloats(indices))
-    return node.refuse("its indices must be integers");
-  bool isNarrow = elementTypeOf(indices).isSignlessInteger(32) &&
-                  std::max(limit, elementCount(shapeOf(node.input(0)))) <= INT32_MAX;
-  if (!isNarrow)
-    indices = node.convert(indices, node.getI64Type());
-  Value notNegative = node.compareTo(Comparison::GreaterEqual, indices, 0);
-  (void)node.check(node.minimum(notNegative, node.compareTo(Comparison::Less, indices, limit)),
-                   graph::Status::IndexOutOfRange);
-  return indices;
-}
 
 /// With all dimensions up to `dim` made one, it is a plain gather at moved indices.
 Value tf::gatherBatched(Node &node, Value table, Value indices, int64_t dim, int64_t batchRank) {
@@ -73,7 +57,8 @@ static Value gatherAlong(Node &node, std::optional<int64_t> axis) {
     return nullptr;
   if (batchRank < 0 || batchRank > std::min(*dim, indexRank))
     return node.refuse("batch_dims is out of range");
-  Value indices = checkIndices(node, node.input(1), shapeOf(table)[*dim]);
+  Value indices =
+      checkIndices(node, node.input(1), shapeOf(table)[*dim], elementCount(shapeOf(table)));
   if (!indices || batchRank > 0)
     return gatherBatched(node, table, indices, *dim, batchRank);
   Value frames = gatherAsFrames(node, table, indices, *dim);
@@ -84,24 +69,8 @@ static Value lowerGather(Node &node) { return gatherAlong(node, std::nullopt); }
 static Value lowerGatherV2(Node &node) { return gatherAlong(node, node.knownInteger(2)); }
 
 static Value lowerGatherNd(Node &node) {
-  StringRef policy = node.stringAttr("bad_indices_policy", "");
-  if (!llvm::is_contained({"", "DEFAULT", "ERROR"}, policy))
-    return node.refuse("bad_indices_policy={0} is not supported", policy);
-  Value table = node.input(0), tuples = node.input(1);
-  if (!node.requireRank(tuples, 1) || !node.requireRank(table, shapeOf(tuples).back()))
-    return nullptr;
-  int64_t last = rankOf(tuples) - 1, depth = shapeOf(tuples).back();
-  ShapeRef shape = shapeOf(table);
-  if (depth == 0)
-    return node.broadcast(table, joined(shapeOf(tuples).drop_back(), shape));
-  Value position;
-  for (int64_t dim : llvm::seq(depth)) {
-    Value index = checkIndices(node, node.sliceAlong(tuples, last, dim, 1), shape[dim]);
-    position = dim == 0 ? index : node.add(node.scale(position, shape[dim]), index);
-  }
-  Shape flat = joined(elementCount(shape.take_front(depth)), shape.drop_front(depth));
-  Value rows = node.reshape(table, flat);
-  return node.gather(rows, node.removeDimension(position, last), 0);
+  std::optional<IndexedRows> table = resolveTuples(node, node.input(0), node.input(1));
+  return table ? node.gather(table->rows, table->positions, 0) : nullptr;
 }
 
 static Value lowerReverseSequence(Node &node) {
@@ -115,7 +84,8 @@ static Value lowerReverseSequence(Node &node) {
                 [&](int64_t dim) { return dim != *batch && dim != *time; });
   Value rows = node.transpose(x, order);
   int64_t length = shapeOf(x)[*time];
-  Value lengths = node.insertDimension(checkIndices(node, node.input(1), length + 1), 1);
+  Value lengths = node.insertDimension(
+      checkIndices(node, node.input(1), length + 1, elementCount(shapeOf(x))), 1);
   if (!rows || !lengths)
     return nullptr;
   Value steps = node.iota(elementTypeOf(lengths), {length}, 0);

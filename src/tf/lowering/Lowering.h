@@ -43,6 +43,9 @@ extern const Family controlFlowOps, hashTableOps, tensorArrayOps, tensorListOps,
 extern const Family audioOps, boundedOverloads, complexOps, complexOverloads, detectionOps,
     diagonalOps, filteringOps, linearAlgebraOps, sortingOps, spectralOps;
 
+extern const Family bitOps, elementaryOps, gradientOps, normalizationOps, optimizerOps, randomOps,
+    scatterOps;
+
 llvm::ArrayRef<const Family *> allFamilies();
 
 /// Null for an op that is not supported. `composite` is the kind of an input, if it is one.

@@ -68,6 +68,24 @@ static bool hasRepeats(ShapeRef labels) {
   return llvm::any_of(labels, [&](int64_t label) { return llvm::count(labels, label) > 1; });
 }
 
+/// Leaves one dimension for each label.
+static Labelled takeDiagonals(Node &node, const Labelled &operand) {
+  if (!hasRepeats(operand.labels))
+    return operand;
+  // Along a diagonal, the strides of the label's dimensions add up.
+  ShapeRef shape = shapeOf(operand.value);
+  Labels unique(llvm::SmallSetVector<int64_t, 6>(llvm::from_range, operand.labels).getArrayRef());
+  Shape sizes = operand.sizesOf(unique);
+  Value positions = node.scalar(node.getI64Type(), 0.0);
+  for (auto [label, size, stride] : llvm::zip(operand.labels, shape, rowMajorStrides(shape))) {
+    int64_t dim = llvm::find(unique, label) - unique.begin();
+    if (size != sizes[dim])
+      return {node.refuse("the shape {0} has no such diagonal", formatShape(shape))};
+    positions = node.add(positions, node.scale(node.iota(node.getI64Type(), sizes, dim), stride));
+  }
+  return {node.gather(node.reshape(operand.value, elementCount(shape)), positions, 0), unique};
+}
+
 /// Sums over the labels that are not among `needed`.
 static Labelled sumUnneeded(Node &node, Labelled operand, ShapeRef needed) {
   auto isNeeded = [&](int64_t label) { return llvm::is_contained(needed, label); };
@@ -121,14 +139,16 @@ static Value lowerEinsum(Node &node) {
     operands.push_back({input, parseLabels(term, ellipsisRank)});
     fits &= std::ssize(operands.back().labels) == rankOf(input);
     widestEllipsis = std::max(widestEllipsis, ellipsisRank);
-    if (hasRepeats(operands.back().labels))
-      return node.refuse("the equation '{0}' takes a diagonal, which is not supported", equation);
   }
   Labels output = parseLabels(right, widestEllipsis);
   if (!fits || hasRepeats(output) || llvm::any_of(output, [&](int64_t label) {
         return !operands.front().has(label) && !operands.back().has(label);
       }))
     return node.refuse("the equation '{0}' does not fit its inputs", equation);
+
+  for (Labelled &operand : operands)
+    if (operand = takeDiagonals(node, operand); !operand.value)
+      return nullptr;
 
   Labelled result;
   if (operands.size() == 1) {

@@ -92,13 +92,41 @@ static Value lowerCumulative(Node &node) {
   return totals;
 }
 
+static Value lowerL2Loss(Node &node) {
+  Value x = node.input(0);
+  Value sum =
+      node.reduce(Combiner::Add, node.multiply(x, x), llvm::to_vector(llvm::seq(rankOf(x))));
+  return node.reshape(node.scale(sum, 0.5), {});
+}
+
+/// Counts the boundaries that each element is not below.
+static Value lowerBucketize(Node &node) {
+  Value x = node.input(0);
+  auto list = dyn_cast_if_present<ArrayAttr>(node.anyAttr("boundaries"));
+  if (!list || !llvm::all_of(list, llvm::IsaPred<FloatAttr>))
+    return node.refuse("its boundaries must be a list of floats");
+  Tensor boundaries(int64_t(list.size()), node.getF32Type());
+  for (auto [index, boundary] : llvm::enumerate(list.getAsRange<FloatAttr>()))
+    boundaries.set(index, {boundary.getValueAsDouble()});
+  if (!llvm::is_sorted(boundaries.elements<float>()))
+    return node.refuse("its boundaries must be sorted");
+  Type type = elementTypeOf(x).isF64() ? node.getF64Type() : node.getF32Type();
+  Value isBelow =
+      node.compare(Comparison::Less, node.insertDimension(node.convert(x, type), rankOf(x)),
+                   node.convert(node.constant(boundaries), type));
+  Value passed = node.convert(node.compareTo(Comparison::Equal, isBelow, 0), node.getI32Type());
+  return node.removeDimension(node.reduce(Combiner::Add, passed, rankOf(x)), rankOf(x));
+}
+
 static const Lowering lowerings[] = {
     {"All", 2, lowerReduce<Combiner::Minimum>},
     {"Any", 2, lowerReduce<Combiner::Maximum>},
     {"ArgMax", 2, lowerArgExtreme<Combiner::Maximum>},
     {"ArgMin", 2, lowerArgExtreme<Combiner::Minimum>},
+    {"Bucketize", 1, lowerBucketize},
     {"Cumprod", 2, lowerCumulative<Combiner::Multiply>},
     {"Cumsum", 2, lowerCumulative<Combiner::Add>},
+    {"L2Loss", 1, lowerL2Loss},
     {"Max", 2, lowerReduce<Combiner::Maximum>},
     {"Mean", 2, lowerMean},
     {"Min", 2, lowerReduce<Combiner::Minimum>},

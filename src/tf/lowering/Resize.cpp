@@ -3,7 +3,10 @@
 
 #include "tf/lowering/Lowering.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 #include <cmath>
+#include <numbers>
 
 using namespace mlir;
 using namespace aotc;
@@ -25,6 +28,15 @@ struct Sampling {
   int64_t clamp(float pixel) const { return std::clamp<int64_t>(pixel, 0, inputSize - 1); }
 };
 
+/// The pixels that one pixel of the result mixes, each with its weight.
+using Taps = SmallVector<std::pair<int64_t, float>, 4>;
+
+/// A filter's weight at a distance, which is zero beyond the radius.
+struct Kernel {
+  float radius = 0;
+  float (*weight)(float distance) = nullptr;
+};
+
 } // namespace
 
 /// The pixels at `sources`. Where that repeats each pixel equally often, it is a broadcast.
@@ -40,13 +52,24 @@ static Value pick(Node &node, Value image, const Sampling &sampling, ShapeRef so
                       withSize(shapeOf(image), dim, sampling.outputSize));
 }
 
+static Taps nearestTaps(const Sampling &sampling, int64_t output) {
+  float position = sampling.position(output);
+  return {
+      {sampling.clamp(sampling.alignsCorners ? std::round(position) : std::floor(position)), 1}};
+}
+
+static Taps linearTaps(const Sampling &sampling, int64_t output) {
+  float position = sampling.position(output);
+  position -= sampling.halfPixel();
+  float share = position - std::floor(position);
+  return {{sampling.clamp(std::floor(position)), 1 - share},
+          {sampling.clamp(std::ceil(position)), share}};
+}
+
 static Value sampleNearest(Node &node, Value image, const Sampling &sampling) {
   Shape sources;
-  for (int64_t output : llvm::seq(sampling.outputSize)) {
-    float position = sampling.position(output);
-    sources.push_back(
-        sampling.clamp(sampling.alignsCorners ? std::round(position) : std::floor(position)));
-  }
+  for (int64_t output : llvm::seq(sampling.outputSize))
+    sources.push_back(nearestTaps(sampling, output).front().first);
   return pick(node, image, sampling, sources);
 }
 
@@ -57,21 +80,160 @@ static Value sampleLinear(Node &node, Value image, const Sampling &sampling) {
   Shape below, above;
   Tensor weights(withSize(Shape(4, 1), sampling.dimension, sampling.outputSize), node.getF32Type());
   for (auto [output, weight] : llvm::enumerate(weights.elements<float>())) {
-    float position = sampling.position(output);
-    position -= sampling.halfPixel();
-    below.push_back(sampling.clamp(std::floor(position)));
-    above.push_back(sampling.clamp(std::ceil(position)));
-    weight = position - std::floor(position);
+    Taps taps = linearTaps(sampling, output);
+    below.push_back(taps[0].first);
+    above.push_back(taps[1].first);
+    weight = taps[1].second;
   }
   Value first = pick(node, image, sampling, below);
   Value rise = node.subtract(pick(node, image, sampling, above), first);
   return node.add(first, node.multiply(rise, node.constant(weights)));
 }
 
+//===----------------------------------------------------------------------===//
+// Wider filters
+//===----------------------------------------------------------------------===//
+
+/// Gives dimension `dim` a pixel for each of `pixels`, as a sum with a gather for each tap.
+static Value mix(Node &node, Value image, int64_t dim, ArrayRef<Taps> pixels) {
+  size_t width = 1;
+  for (const Taps &taps : pixels)
+    width = std::max(width, taps.size());
+  if (!node.requireStorable(double(width) * pixels.size()))
+    return nullptr;
+  Value sum;
+  for (size_t tap : llvm::seq(width)) {
+    Shape sources(pixels.size(), 0);
+    Tensor weights(withSize(Shape(4, 1), dim, pixels.size()), node.getF32Type());
+    for (auto [taps, source, weight] : llvm::zip(pixels, sources, weights.elements<float>()))
+      if (tap < taps.size())
+        std::tie(source, weight) = taps[tap];
+    Value factors = node.convert(node.constant(weights), elementTypeOf(image));
+    Value term = node.gather(image, node.integers(node.getI32Type(), sources.size(), sources), dim);
+    // A pixel with fewer taps must not catch a NaN from the one that fills the gap.
+    term = node.select(factors, node.multiply(term, factors), node.scalarLike(term, 0));
+    sum = tap == 0 ? term : node.add(sum, term);
+  }
+  return sum;
+}
+
+static Taps normalized(Taps taps) {
+  float total = llvm::sum_of(llvm::make_second_range(taps), 0.0F);
+  for (float &weight : llvm::make_second_range(taps))
+    weight = total == 0 ? 0 : weight / total;
+  return taps;
+}
+
+/// Keys's cubic, which has `slope` at a distance of 1.
+static float cubic(float x, float slope) {
+  return x <= 1 ? ((slope + 2) * x - (slope + 3)) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * slope;
+}
+
+/// TensorFlow looks the weights up in a table. With half-pixel centers it has another slope, and
+/// leaves out the pixels beyond the edge instead of repeating the last.
+static Taps cubicTaps(const Sampling &sampling, int64_t output) {
+  constexpr float tableSize = 1024;
+  float position = sampling.position(output);
+  position -= sampling.halfPixel();
+  float pixel = std::floor(position), share = std::rint((position - pixel) * tableSize) / tableSize;
+  Taps taps;
+  for (float step : {-1, 0, 1, 2})
+    if (!sampling.hasHalfPixelCenters || sampling.clamp(pixel + step) == int64_t(pixel + step))
+      taps.emplace_back(sampling.clamp(pixel + step),
+                        cubic(std::abs(step - share), sampling.hasHalfPixelCenters ? -0.5 : -0.75));
+  return normalized(taps);
+}
+
+static Taps areaTaps(const Sampling &sampling, int64_t output) {
+  float begin = sampling.position(output), end = sampling.position(output + 1);
+  Taps taps;
+  for (int64_t pixel : llvm::seq<int64_t>(std::floor(begin), std::ceil(end)))
+    taps.emplace_back(sampling.clamp(pixel),
+                      std::min<float>(end, pixel + 1) - std::max<float>(begin, pixel));
+  return normalized(taps);
+}
+
+template <Taps (*TapsOf)(const Sampling &, int64_t)>
+static Value sampleTaps(Node &node, Value image, const Sampling &sampling) {
+  auto pixels = llvm::map_to_vector(llvm::seq(sampling.outputSize),
+                                    [&](int64_t output) { return TapsOf(sampling, output); });
+  return mix(node, node.convert(image, node.getF32Type()), sampling.dimension, pixels);
+}
+
+/// The gradient of resizing in the other direction: each pixel collects from those that it fed.
+template <Taps (*TapsOf)(const Sampling &, int64_t)>
+static Value sampleBackwards(Node &node, Value gradient, const Sampling &sampling) {
+  Sampling forwards = sampling;
+  std::swap(forwards.inputSize, forwards.outputSize);
+  SmallVector<Taps> pixels(forwards.inputSize);
+  for (int64_t output : llvm::seq(forwards.outputSize))
+    for (auto [source, weight] : TapsOf(forwards, output))
+      pixels[source].emplace_back(output, weight);
+  return mix(node, gradient, sampling.dimension, pixels);
+}
+
+template <int Radius>
+static float lanczos(float x) {
+  float angle = std::numbers::pi_v<float> * x;
+  return x <= 1e-3F ? 1 : Radius * std::sin(angle) * std::sin(angle / Radius) / (angle * angle);
+}
+
+static float mitchell(float x) {
+  return (x < 1 ? (21 * x - 36) * x * x + 16 : ((-7 * x + 36) * x - 60) * x + 32) / 18;
+}
+
+static Kernel findKernel(StringRef name) {
+  return llvm::StringSwitch<Kernel>(name)
+      .Case("box", {0.5, [](float x) { return x < 0.5F ? 1 : 0.5F; }})
+      .Case("gaussian", {1.5, [](float x) { return x < 1.5F ? std::exp(-2 * x * x) : 0; }})
+      .Case("keyscubic", {2, [](float x) { return cubic(x, -0.5); }})
+      .Case("lanczos1", {1, lanczos<1>})
+      .Case("lanczos3", {3, lanczos<3>})
+      .Case("lanczos5", {5, lanczos<5>})
+      .Case("mitchellcubic", {2, mitchell})
+      .Case("triangle", {1, [](float x) { return 1 - x; }})
+      .Default({});
+}
+
+/// A pixel whose center falls outside the input is zero.
+static Value sampleKernel(Node &node, Value image, const Sampling &sampling) {
+  StringRef name = node.stringAttr("kernel_type", "lanczos3");
+  Kernel kernel = findKernel(name.lower());
+  if (!kernel.weight)
+    return node.refuse("the kernel '{0}' is not supported", name);
+  std::optional<Tensor> scales = node.known(2), shifts = node.known(3);
+  int64_t axis = sampling.dimension - 1;
+  if (!scales || !shifts || scales->size() != 2 || shifts->size() != 2 ||
+      !std::isnormal(scales->get(axis).real) || scales->get(axis).real < 0)
+    return node.refuse("it needs two positive scales and two translations");
+  float step = 1 / scales->get(axis).real, start = -step * float(shifts->get(axis).real);
+  float width = node.boolAttr("antialias", true) ? std::max(step, 1.0F) : 1;
+  float reach = std::min<float>(kernel.radius * width + 1, sampling.inputSize);
+  if (!node.requireStorable(2.0 * reach * sampling.outputSize))
+    return nullptr;
+
+  SmallVector<Taps> pixels(sampling.outputSize);
+  for (auto [output, taps] : llvm::enumerate(pixels)) {
+    float center = (float(output) + 0.5F) * step;
+    center += start;
+    if (center >= 0 && center <= float(sampling.inputSize))
+      for (int64_t pixel :
+           llvm::seq_inclusive(sampling.clamp(center - reach), sampling.clamp(center + reach)))
+        if (float distance = std::abs((float(pixel) + 0.5F - center) * (1 / width));
+            distance <= kernel.radius)
+          taps.emplace_back(pixel, kernel.weight(distance));
+    taps = normalized(taps);
+  }
+  return mix(node, node.convert(image, node.getF32Type()), sampling.dimension, pixels);
+}
+
+//===----------------------------------------------------------------------===//
+// The ops
+//===----------------------------------------------------------------------===//
+
 template <Value (*Sample)(Node &, Value, const Sampling &)>
-static Value lowerResize(Node &node) {
+static Value resize(Node &node, ShapeRef sizes) {
   Value image = node.input(0);
-  Shape sizes = node.knownIntegers(1);
   bool alignsCorners = node.boolAttr("align_corners");
   bool hasHalfPixelCenters = node.boolAttr("half_pixel_centers");
   if (!node.requireRank(image, 4, 4))
@@ -91,9 +253,28 @@ static Value lowerResize(Node &node) {
   return image;
 }
 
+template <Value (*Sample)(Node &, Value, const Sampling &)>
+static Value lowerResize(Node &node) {
+  return resize<Sample>(node, node.knownIntegers(1));
+}
+
+/// The second input is the original image.
+static Value lowerResizeBilinearGrad(Node &node) {
+  Value original = node.input(1);
+  if (!node.requireRank(original, 4, 4))
+    return nullptr;
+  return node.convert(resize<sampleBackwards<linearTaps>>(node, shapeOf(original).slice(1, 2)),
+                      elementTypeOf(original));
+}
+
 static const Lowering lowerings[] = {
+    {"ResizeArea", 2, lowerResize<sampleTaps<areaTaps>>},
+    {"ResizeBicubic", 2, lowerResize<sampleTaps<cubicTaps>>},
     {"ResizeBilinear", 2, lowerResize<sampleLinear>},
+    {"ResizeBilinearGrad", 2, lowerResizeBilinearGrad},
     {"ResizeNearestNeighbor", 2, lowerResize<sampleNearest>},
+    {"ResizeNearestNeighborGrad", 2, lowerResize<sampleBackwards<nearestTaps>>},
+    {"ScaleAndTranslate", 4, lowerResize<sampleKernel>},
 };
 
 const Family tf::resizeOps = {"Resizing", lowerings};

@@ -1,6 +1,7 @@
 // Ops that take parts of a tensor, at positions known at compile time.
 
 #include "tf/lowering/Lowering.h"
+#include "tf/lowering/Sliding.h"
 
 #include <bitset>
 
@@ -29,21 +30,34 @@ static std::pair<int64_t, int64_t> resolveRange(std::optional<int64_t> begin,
   return {start, std::max<int64_t>(llvm::divideCeilSigned(stop - start, step), 0)};
 }
 
-static Value lowerStridedSlice(Node &node) {
-  ShapeRef shape = shapeOf(node.input(0));
+namespace {
+
+/// The elements that a strided slice names, and the shape that it gives them.
+struct Selection {
+  Shape starts, sizes, steps, result;
+};
+
+} // namespace
+
+/// Reads the inputs 1 to 3, and the masks.
+static std::optional<Selection> readSelection(Node &node, ShapeRef shape) {
   Shape begins = node.knownIntegers(1), ends = node.knownIntegers(2);
   Shape strides = node.knownIntegers(3);
   using Mask = std::bitset<32>;
   size_t count = begins.size();
   if (ends.size() != count || strides.size() != count || count > Mask().size() ||
-      llvm::is_contained(strides, 0))
-    return node.refuse("its begin, end and strides must be equally long, and no stride 0");
+      llvm::is_contained(strides, 0)) {
+    node.refuse("its begin, end and strides must be equally long, and no stride 0");
+    return std::nullopt;
+  }
   auto mask = [&](StringRef name) { return Mask(node.intAttr(name, 0) & ((1LL << count) - 1)); };
   Mask openBegin = mask("begin_mask"), openEnd = mask("end_mask"), ellipsis = mask("ellipsis_mask");
   Mask newAxis = mask("new_axis_mask") & ~ellipsis, shrink = mask("shrink_axis_mask");
   size_t indexed = count - newAxis.count() - ellipsis.count();
-  if (ellipsis.count() > 1 || indexed > shape.size())
-    return node.refuse("it has too many indices for the shape {0}", formatShape(shape));
+  if (ellipsis.count() > 1 || indexed > shape.size()) {
+    node.refuse("it has too many indices for the shape {0}", formatShape(shape));
+    return std::nullopt;
+  }
 
   Shape starts(shape.size(), 0), sizes(shape), steps(shape.size(), 1), result;
   size_t dim = 0;
@@ -65,7 +79,50 @@ static Value lowerStridedSlice(Node &node) {
     }
   }
   llvm::append_range(result, shape.drop_front(dim));
-  return node.reshape(node.slice(node.input(0), starts, sizes, steps), result);
+  return Selection{starts, sizes, steps, result};
+}
+
+static Value lowerStridedSlice(Node &node) {
+  std::optional<Selection> part = readSelection(node, shapeOf(node.input(0)));
+  if (!part)
+    return nullptr;
+  return node.reshape(node.slice(node.input(0), part->starts, part->sizes, part->steps),
+                      part->result);
+}
+
+/// Zeros of `shape`, with `values` at the selected elements.
+static Value embed(Node &node, Value values, const Selection &part, ShapeRef shape) {
+  Value zero = node.scalarLike(values, 0);
+  values = node.reshape(node.broadcast(values, part.result), part.sizes);
+  if (values && elementCount(part.sizes) == 0)
+    return node.broadcast(zero, shape);
+  for (auto [dim, start, size, step] : llvm::enumerate(part.starts, part.sizes, part.steps)) {
+    if (step < 0)
+      values = node.sliceAlong(values, dim, size - 1, size, -1);
+    int64_t end = start + (size - 1) * step;
+    values = node.padAlong(spaceOut(node, values, dim, std::abs(step)), zero, dim,
+                           std::min(start, end), shape[dim] - 1 - std::max(start, end));
+  }
+  return values;
+}
+
+static Value lowerStridedSliceGrad(Node &node) {
+  Shape shape = node.knownIntegers(0);
+  std::optional<Selection> part = readSelection(node, shape);
+  return part ? embed(node, node.input(4), *part, shape) : nullptr;
+}
+
+static Value lowerStridedSliceUpdate(Node &node) {
+  Value whole = node.input(0);
+  std::optional<Selection> part = readSelection(node, shapeOf(whole));
+  if (!part)
+    return nullptr;
+  Value isSelected = embed(node, node.scalar(node.getI1Type(), 1.0), *part, shapeOf(whole));
+  return node.select(isSelected, embed(node, node.input(4), *part, shapeOf(whole)), whole);
+}
+
+static Value lowerStridedSliceAssign(Node &node) {
+  return node.writeVariable(0, lowerStridedSliceUpdate(node));
 }
 
 static Values splitInto(Node &node, Value whole, int64_t dim, ShapeRef sizes) {
@@ -164,12 +221,16 @@ static Value lowerMatrixBandPart(Node &node) {
 
 static const Lowering lowerings[] = {
     {"MatrixBandPart", 3, lowerMatrixBandPart},
+    {"ResourceStridedSliceAssign", 5, lowerStridedSliceAssign},
     {"ReverseV2", 2, lowerReverse},
     {"Roll", 3, lowerRoll},
     {"Slice", 3, lowerSlice},
     {"Split", 2, lowerSplit},
     {"SplitV", 3, lowerSplitV},
     {"StridedSlice", 4, lowerStridedSlice},
+    {"StridedSliceAssign", 5, lowerStridedSliceAssign},
+    {"StridedSliceGrad", 5, lowerStridedSliceGrad},
+    {"TensorStridedSliceUpdate", 5, lowerStridedSliceUpdate},
     {"Unpack", 1, lowerUnpack},
 };
 

@@ -96,3 +96,78 @@ Value tf::depthToSpace(Node &node, Value image, ShapeRef blocks) {
   merged.push_back(channels);
   return node.reshape(node.transpose(node.reshape(image, split), order), merged);
 }
+
+Shape tf::knownImageShape(Node &node, size_t index, int64_t rank) {
+  Shape shape = node.knownIntegers(index);
+  if (std::ssize(shape) != rank || !graph::isWithinLimits(shape)) {
+    node.refuse("the result's shape must have {0} sizes", rank);
+    return {};
+  }
+  if (hasChannelsFirst(node))
+    std::rotate(shape.begin() + 1, shape.begin() + 2, shape.end());
+  return shape;
+}
+
+Shape tf::slidShape(ShapeRef shape, ArrayRef<Window> windows) {
+  Shape slid(shape);
+  for (auto [size, window] : llvm::zip(llvm::drop_begin(slid), windows))
+    size = window.outputSize(size);
+  return slid;
+}
+
+Value tf::spaceOut(Node &node, Value input, int64_t dimension, int64_t step) {
+  if (!input || step == 1 || shapeOf(input)[dimension] <= 1)
+    return input;
+  int64_t size = shapeOf(input)[dimension];
+  Value spaced = node.padAlong(node.insertDimension(input, dimension + 1),
+                               node.scalarLike(input, 0), dimension + 1, 0, step - 1);
+  if (!spaced)
+    return nullptr;
+  spaced = node.reshape(spaced, withSize(shapeOf(input), dimension, size * step));
+  return node.sliceAlong(spaced, dimension, 0, (size - 1) * step + 1);
+}
+
+Value tf::unfoldWindows(Node &node, Value image, Value fill, ArrayRef<Window> windows) {
+  image = node.pad(image, fill, joined(0, collect(windows, &Window::low), 0),
+                   joined(0, collect(windows, &Window::high), 0));
+  for (auto [dim, window] : llvm::zip(outputDimensions(windows.size()), windows))
+    image = node.sliceAlong(node.frames(image, dim, window.extent(), window.stride), dim + 1, 0,
+                            window.size, window.dilation);
+  return image;
+}
+
+/// Cut into pieces of one stride, the windows' first pieces lie end to end, and so do the others.
+static Value foldAlong(Node &node, Value taps, int64_t dim, const Window &window, int64_t length) {
+  int64_t stride = window.stride, pieces = llvm::divideCeilSigned(window.extent(), stride);
+  Value zero = node.scalarLike(taps, 0), sum;
+  taps = node.padAlong(spaceOut(node, taps, dim + 1, window.dilation), zero, dim + 1, 0,
+                       pieces * stride - window.extent());
+  if (!taps)
+    return nullptr;
+  Shape merged(shapeOf(taps));
+  merged.erase(merged.begin() + dim + 1);
+  merged[dim] *= stride;
+  for (int64_t piece : llvm::seq(pieces)) {
+    int64_t start = piece * stride;
+    Value row = node.reshape(node.sliceAlong(taps, dim + 1, start, stride), merged);
+    row = node.padAlong(row, zero, dim, start,
+                        std::max<int64_t>(window.low + length - start - merged[dim], 0));
+    row = node.sliceAlong(row, dim, window.low, length);
+    sum = piece == 0 ? row : node.add(sum, row);
+  }
+  return sum;
+}
+
+Value tf::foldWindows(Node &node, Value taps, ShapeRef space, ArrayRef<Window> windows) {
+  for (auto [dim, window, length] : llvm::enumerate(windows, space))
+    taps = foldAlong(node, taps, dim + 1, window, length);
+  return taps;
+}
+
+Shape tf::outputDimensions(int64_t count) {
+  return llvm::map_to_vector<6>(llvm::seq(count), [](int64_t dim) { return 2 * dim + 1; });
+}
+
+Shape tf::tapDimensions(int64_t count) {
+  return llvm::map_to_vector<6>(llvm::seq(count), [](int64_t dim) { return 2 * dim + 2; });
+}

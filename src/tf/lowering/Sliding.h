@@ -28,6 +28,26 @@ inline ShapeRef spaceOf(ShapeRef shape) { return shape.drop_front().drop_back();
 /// Spreads the channels of [batch, space..., blocks... x C] to [batch, space x blocks..., C].
 mlir::Value depthToSpace(Node &node, mlir::Value image, ShapeRef blocks);
 
+/// The known input `index`, which holds the shape of an image of `rank`, with the channels last.
+/// Empty after an error.
+Shape knownImageShape(Node &node, size_t index, int64_t rank);
+
+/// The shape of what `windows` make of an image of `shape`, if they keep its channels.
+Shape slidShape(ShapeRef shape, llvm::ArrayRef<Window> windows);
+
+/// Puts `step - 1` zeros between neighbours along `dimension`.
+mlir::Value spaceOut(Node &node, mlir::Value input, int64_t dimension, int64_t step);
+
+/// The elements under each window, padded with `fill`: [batch, output, tap, output, tap..., C].
+mlir::Value unfoldWindows(Node &node, mlir::Value image, mlir::Value fill,
+                          llvm::ArrayRef<Window> windows);
+/// The reverse, which adds up where windows overlap.
+mlir::Value foldWindows(Node &node, mlir::Value taps, ShapeRef space,
+                        llvm::ArrayRef<Window> windows);
+/// The dimensions of the outputs, and of the taps, in `count` unfolded windows.
+Shape outputDimensions(int64_t count);
+Shape tapDimensions(int64_t count);
+
 } // namespace aotc::tf
 
 #endif // AOTC_TF_LOWERING_SLIDING_H

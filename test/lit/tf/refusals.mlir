@@ -95,7 +95,7 @@ func.func @refusals(%x: !image, %m: !matrix, %i: tensor<2xi32>, %e: tensor<0xf32
   "tf.ResizeBilinear"(%x, %pair) {align_corners = true, half_pixel_centers = true}
       : (!image, !any) -> ()
 
-  // expected-error @+1 {{the equation 'aa->a' takes a diagonal, which is not supported}}
+  // expected-error @+1 {{the shape [2, 3] has no such diagonal}}
   "tf.Einsum"(%m) {equation = "aa->a"} : (!matrix) -> ()
   // expected-error @+1 {{the equation 'ab->c' does not fit its inputs}}
   "tf.Einsum"(%m) {equation = "ab->c"} : (!matrix) -> ()
@@ -132,8 +132,8 @@ func.func @refusals(%x: !image, %m: !matrix, %i: tensor<2xi32>, %e: tensor<0xf32
   // expected-error @+1 {{bad_indices_policy=IGNORE is not supported}}
   "tf.GatherNd"(%m, %i) {bad_indices_policy = "IGNORE"} : (!matrix, tensor<2xi32>) -> ()
 
-  // expected-error @+1 {{output 1 of the op 'FusedBatchNorm' is not supported}}
-  %0:2 = "tf.FusedBatchNorm"(%m, %v, %v, %v, %v) : (!matrix, !any, !any, !any, !any) -> (!any, !any)
+  // expected-error @+1 {{output 1 of the op 'Relu' is not supported}}
+  %0:2 = "tf.Relu"(%m) : (!matrix) -> (!any, !any)
   "tf.Neg"(%0#1, %0#1) : (!any, !any) -> ()
   return
 }

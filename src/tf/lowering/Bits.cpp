@@ -1,0 +1,78 @@
+// Ops on the bits of numbers.
+
+#include "tf/lowering/Bits.h"
+
+#include "tf/lowering/Lowering.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+static Type unsignedLike(Type type) {
+  return IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth(), IntegerType::Unsigned);
+}
+
+/// Between types of one width.
+static Value reinterpret(Node &node, Value input, Type type) {
+  if (!input || elementTypeOf(input) == type || (!holdsFloats(input) && !isa<FloatType>(type)))
+    return node.convert(input, type);
+  return node.map(input, type, [&](ImplicitLocOpBuilder &b, ValueRange x) {
+    return arith::BitcastOp::create(b, graph::scalarTypeFor(type), x[0]);
+  });
+}
+
+Value tf::bitcast(Node &node, Value input, Type type) {
+  if (!input)
+    return nullptr;
+  int64_t from = elementTypeOf(input).getIntOrFloatBitWidth(), to = type.getIntOrFloatBitWidth();
+  if (std::min(from, to) < 8)
+    return node.refuse("booleans have no bits to cast");
+  if (from == to)
+    return reinterpret(node, input, type);
+  int64_t last = rankOf(input) - 1, parts = std::max(from, to) / std::min(from, to);
+  if (from < to && (last < 0 || shapeOf(input).back() != parts))
+    return node.refuse("the shape {0} must end in {1}", formatShape(shapeOf(input)), parts);
+
+  Value bits = reinterpret(node, input, unsignedLike(elementTypeOf(input)));
+  Type wide = unsignedLike(from < to ? type : elementTypeOf(input));
+  Value distances = node.scale(node.iota(wide, parts, 0), std::min(from, to));
+  if (from < to) {
+    bits = node.mapByType({node.convert(bits, wide), distances}, {}, {}, "arith.shli");
+    bits = node.removeDimension(node.reduce(Combiner::Add, bits, last), last);
+  } else {
+    bits = node.mapByType({node.insertDimension(bits, last + 1), distances}, {}, {}, "arith.shrui");
+  }
+  return reinterpret(node, node.convert(bits, unsignedLike(type)), type);
+}
+
+static Value lowerBitcast(Node &node) {
+  return bitcast(node, node.input(0), node.typeAttr("type"));
+}
+
+static Value lowerInvert(Node &node) {
+  return node.mapByType({node.input(0), node.scalarLike(node.input(0), -1)}, {}, "arith.xori",
+                        "arith.xori");
+}
+
+/// Adds neighbouring fields of 1, 2, 4... bits.
+static Value lowerPopulationCount(Node &node) {
+  if (holdsFloats(node.input(0)))
+    return node.refuse("its input must hold integers");
+  Type type = unsignedLike(elementTypeOf(node.input(0)));
+  Value counts = node.convert(node.input(0), type);
+  for (unsigned width = 1; width < type.getIntOrFloatBitWidth(); width *= 2) {
+    Value mask = node.integers(type, {}, int64_t(UINT64_MAX / ((uint64_t(1) << width) + 1)));
+    auto everyOther = [&](Value v) { return node.mapByType({v, mask}, {}, {}, "arith.andi"); };
+    Value moved = node.mapByType({counts, node.scalar(type, width)}, {}, {}, "arith.shrui");
+    counts = node.add(everyOther(counts), everyOther(moved));
+  }
+  return node.convert(counts, node.getIntegerType(8, false));
+}
+
+static const Lowering lowerings[] = {
+    {"Bitcast", 1, lowerBitcast},
+    {"Invert", 1, lowerInvert},
+    {"PopulationCount", 1, lowerPopulationCount},
+};
+
+const Family tf::bitOps = {"Bits", lowerings};

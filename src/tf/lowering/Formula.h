@@ -1,0 +1,38 @@
+// Operators on tensors, for lowerings that are long formulas.
+
+#ifndef AOTC_TF_LOWERING_FORMULA_H
+#define AOTC_TF_LOWERING_FORMULA_H
+
+#include "tf/lowering/Node.h"
+
+namespace aotc::tf {
+
+/// A tensor of floats, with the node that builds on it.
+struct Term {
+  Node *node;
+  mlir::Value value;
+
+  Term with(mlir::Value other) const { return {node, other}; }
+  Term number(double number) const { return with(node->scalarLike(value, number)); }
+  template <typename FloatOp>
+  Term apply() const {
+    return with(node->mapFloat<FloatOp>(value));
+  }
+};
+
+inline Term operator+(Term a, Term b) { return a.with(a.node->add(a.value, b.value)); }
+inline Term operator-(Term a, Term b) { return a.with(a.node->subtract(a.value, b.value)); }
+inline Term operator*(Term a, Term b) { return a.with(a.node->multiply(a.value, b.value)); }
+inline Term operator/(Term a, Term b) { return a.with(a.node->divide(a.value, b.value)); }
+inline Term operator-(Term a) { return a.with(a.node->negate(a.value)); }
+inline Term operator+(Term a, double b) { return a + a.number(b); }
+inline Term operator-(double a, Term b) { return b.number(a) - b; }
+inline Term operator*(double a, Term b) { return b.number(a) * b; }
+
+inline Term squareRoot(Term a) { return a.apply<mlir::math::SqrtOp>(); }
+inline Term magnitude(Term a) { return a.apply<mlir::math::AbsFOp>(); }
+inline Term larger(Term a, Term b) { return a.with(a.node->maximum(a.value, b.value)); }
+
+} // namespace aotc::tf
+
+#endif // AOTC_TF_LOWERING_FORMULA_H

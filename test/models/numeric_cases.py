@@ -1,0 +1,118 @@
+"""Cases for random numbers, bits, rare functions and rare filters."""
+
+import numpy as np
+import tensorflow as tf
+
+from harness import floats, integers
+from op_cases import case, each, raw
+
+
+def bits(x):
+    """Makes a comparison exact."""
+    return tf.bitcast(x, {2: tf.int16, 4: tf.int32, 8: tf.int64}[x.dtype.size])
+
+
+@case(np.array([-5, 1 << 30], np.int32))
+def stateless_random(seed):
+    random, old = tf.random, {"shape": [7], "seed": tf.cast(seed, tf.int64) * 1000}
+    key, _, algorithm = raw.StatelessRandomGetKeyCounterAlg(seed=seed)
+    about_to_carry = tf.constant([2**64 - 2, 7], tf.uint64)
+    return {
+        **{
+            f"uniform_{t.name}": bits(random.stateless_uniform([3, 101], seed, dtype=t))
+            for t in [tf.float16, tf.bfloat16, tf.float32, tf.float64]
+        },
+        **{
+            f"{draw.__name__}_{t.name}": draw([5, 41], seed, dtype=t)
+            for draw in [random.stateless_normal, random.stateless_truncated_normal]
+            for t in [tf.float32, tf.float64]
+        },
+        "algorithm": raw.StatelessRandomGetAlg(),
+        "bounded": random.stateless_uniform([9], seed, -(2**31), 2**31 - 5, tf.int32),
+        "bounded_wide": random.stateless_uniform([9], seed, -3, 2**40, tf.int64),
+        "carry": raw.StatelessRandomUniformFullIntV2(
+            shape=[9], key=key, counter=about_to_carry, alg=algorithm
+        ),
+        "old_any": raw.StatelessRandomUniformFullInt(**old, dtype=tf.int32),
+        "old_bounded": raw.StatelessRandomUniformInt(**old, minval=2, maxval=9),
+        "old_normal": raw.StatelessRandomNormal(**old),
+        "old_truncated": raw.StatelessTruncatedNormal(**old),
+        "old_uniform": raw.StatelessRandomUniform(**old),
+    }
+
+
+@case(floats(3, 5), lite=True)
+def seeded_random(x):
+    seeds = {"shape": [3, 5], "dtype": tf.float32, "seed": 2**50 + 1, "seed2": 9}
+    return {
+        "normal": x + raw.RandomStandardNormal(**seeds),
+        "uniform": x + raw.RandomUniform(**seeds),
+    }
+
+
+@case(floats(3, 5))
+def more_seeded_random(x):
+    return {
+        "integers": raw.RandomUniformInt(shape=[6], minval=-4, maxval=50, seed=3),
+        "truncated": x + raw.TruncatedNormal(shape=[3, 5], dtype=tf.float32, seed2=4),
+    }
+
+
+@case(floats(3, 2), lite=True)
+def bit_casts(x):
+    octets = tf.bitcast(x, tf.uint8)
+    return {
+        "buckets": raw.Bucketize(input=tf.round(x), boundaries=[-1.0, 0.0, 0.5]),
+        "narrower": octets,
+        "same": bits(x),
+        "wider": tf.bitcast(x, tf.int64),
+    }
+
+
+@case(integers(3, 4, low=-(2**31), high=2**31))
+def bit_counts(x):
+    types = [tf.int8, tf.uint16, tf.int32, tf.int64]
+    return {
+        **{f"count_{t.name}": raw.PopulationCount(x=tf.cast(x, t)) for t in types},
+        **{f"invert_{t.name}": raw.Invert(x=tf.cast(x, t)) for t in types},
+    }
+
+
+@case(np.array([-3e30, -89, -3, -1, -0.6, -1e-5, 0, 1e-20, 0.3, 1, 1.01, 20, 2e9], np.float32))
+def elementary_functions(x):
+    results = each("Acos Acosh Asin Asinh Atan Atanh Cosh Sinh", x)
+    return {
+        **results,
+        **{f"{name}_slope": y[5:8] / x[5:8] for name, y in results.items()},
+        **each("MulNoNan Xdivy Xlog1py Xlogy", x[:, None], x[2:]),
+    }
+
+
+@case(floats(3, 4, 3, 4))
+def diagonals(x):
+    return {
+        "diagonal": raw.Einsum(inputs=[x], equation="abac->cab"),
+        "trace": raw.Einsum(inputs=[x, x[0]], equation="abab,bcd->d"),
+    }
+
+
+@case(floats(2, 9, 5, 3))
+def filtered_resizing(x):
+    methods = ["area", "bicubic", "gaussian", "lanczos3", "lanczos5", "mitchellcubic"]
+    moved = {"images": x, "size": [6, 8], "scale": [0.5, 1.5], "translation": [1.0, -0.5]}
+    return {
+        **{method: tf.image.resize(x, [4, 12], method) for method in methods},
+        **{
+            f"smooth_{method}": tf.image.resize(x, [4, 12], method, antialias=True)
+            for method in ["bicubic", "bilinear"]
+        },
+        **{k: raw.ScaleAndTranslate(**moved, kernel_type=k) for k in ["box", "lanczos1"]},
+        "area_corners": raw.ResizeArea(images=x, size=[4, 7], align_corners=True),
+        "old_bicubic": raw.ResizeBicubic(images=x, size=[13, 3], align_corners=True),
+    }
+
+
+@case(floats(1, 3, 4, 2, 5), lite=True)
+def transposed_volume(x):
+    y = tf.nn.conv3d_transpose(x, floats(2, 3, 2, 3, 5), [1, 6, 4, 6, 3], [2, 1, 3])
+    return {"y": y + floats(3)}
