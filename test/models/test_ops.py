@@ -7,6 +7,7 @@ import lite
 import numeric_cases  # noqa: F401 (adds to CASES)
 import signal_cases
 import test_flow
+import training_cases  # noqa: F401 (adds to CASES)
 from harness import ModelTest, documented_families, documented_ops, floats, integers
 from op_cases import CASES
 from saving import by_key, keyed, save, trace
