@@ -8,6 +8,7 @@ aotc_library(aotcTf
     lowering/Activations.cpp lowering/Arithmetic.cpp lowering/Blocks.cpp lowering/Convolution.cpp
     lowering/Gather.cpp lowering/Lowering.cpp lowering/MatMul.cpp lowering/Node.cpp
     lowering/Pooling.cpp lowering/Reductions.cpp lowering/Resize.cpp lowering/Slicing.cpp
+    lowering/Selection.cpp
     lowering/Sliding.cpp lowering/Values.cpp lowering/Views.cpp
     ForwardInvariants.cpp NodeOrder.cpp RaiseControlFlow.cpp Regions.cpp RunInitializer.cpp
     lowering/Composite.cpp lowering/ControlFlow.cpp lowering/Lists.cpp lowering/LoopCount.cpp

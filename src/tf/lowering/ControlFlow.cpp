@@ -279,6 +279,9 @@ Results LoopBuilder::build() {
       if (!haveOneForm(init, next))
         return node.emitError() << "a value of the loop changes from " << describe(init) << " to "
                                 << describe(next);
+    // It may be a last slice that the tensor cuts short, which unrolling gets right.
+    if (count.surelyLeavesRange())
+      return node.emitError("a pass of the loop takes an index or a slice that is out of range");
     Results results = count.simplify(node);
     if (failed(results))
       return failure();

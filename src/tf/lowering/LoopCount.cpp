@@ -100,7 +100,11 @@ void LoopCount::simulate() {
       return;
     }
     run(loop.getBody());
-    llvm::erase_if(checks, [&](graph::CheckOp check) { return !holds(check.getCondition()); });
+    llvm::erase_if(checks, [&](graph::CheckOp check) {
+      bool fails = !holds(check.getCondition());
+      leavesRange |= fails && check.getStatus() == graph::Status::IndexOutOfRange;
+      return fails;
+    });
     llvm::erase_if(passNumbers, [&](unsigned position) {
       return valueOf(loop.getBody().getArgument(position)).get(0).integer != pass;
     });

@@ -20,6 +20,9 @@ public:
   /// replaced by one that counts from 0. Returns its results, with constants for the counters.
   graph::Builder::Results simplify(graph::Builder &builder);
 
+  /// Whether some pass is sure to find an index out of range.
+  bool surelyLeavesRange() const { return isExact && leavesRange; }
+
 private:
   bool isKnown(mlir::Value value) const;
   mlir::Operation *bodyYield() { return loop.getBody().front().getTerminator(); }
@@ -41,6 +44,7 @@ private:
   /// The known terms of the condition, which all have to hold, and whether it has no others.
   Values limits;
   bool isExact = true;
+  bool leavesRange = false;
   llvm::SmallVector<graph::CheckOp> provenChecks;
   std::optional<int64_t> passes;
 };

@@ -1,125 +1,34 @@
-// Ops that take parts of a tensor, at positions known at compile time.
+// Ops that take parts of a tensor.
 
 #include "tf/lowering/Lowering.h"
-#include "tf/lowering/Sliding.h"
-
-#include <bitset>
+#include "tf/lowering/Selection.h"
 
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::tf;
 
 static Value lowerSlice(Node &node) {
-  Shape starts = node.knownIntegers(1), sizes = node.knownIntegers(2);
-  for (auto [size, start, length] : llvm::zip(sizes, starts, shapeOf(node.input(0))))
-    if (size == -1)
-      size = length - start;
-  return node.slice(node.input(0), starts, sizes);
-}
-
-/// The start and the size of Python's `begin:end:step` on `length` elements.
-static std::pair<int64_t, int64_t> resolveRange(std::optional<int64_t> begin,
-                                                std::optional<int64_t> end, int64_t step,
-                                                int64_t length) {
-  int64_t first = step > 0 ? 0 : length - 1, beyond = step > 0 ? length : -1;
-  auto resolve = [&](int64_t position) {
-    return std::clamp(position < 0 ? position + length : position, std::min(first, beyond),
-                      std::max(first, beyond));
-  };
-  int64_t start = begin ? resolve(*begin) : first, stop = end ? resolve(*end) : beyond;
-  return {start, std::max<int64_t>(llvm::divideCeilSigned(stop - start, step), 0)};
-}
-
-namespace {
-
-/// The elements that a strided slice names, and the shape that it gives them.
-struct Selection {
-  Shape starts, sizes, steps, result;
-};
-
-} // namespace
-
-/// Reads the inputs 1 to 3, and the masks.
-static std::optional<Selection> readSelection(Node &node, ShapeRef shape) {
-  Shape begins = node.knownIntegers(1), ends = node.knownIntegers(2);
-  Shape strides = node.knownIntegers(3);
-  using Mask = std::bitset<32>;
-  size_t count = begins.size();
-  if (ends.size() != count || strides.size() != count || count > Mask().size() ||
-      llvm::is_contained(strides, 0)) {
-    node.refuse("its begin, end and strides must be equally long, and no stride 0");
-    return std::nullopt;
-  }
-  auto mask = [&](StringRef name) { return Mask(node.intAttr(name, 0) & ((1LL << count) - 1)); };
-  Mask openBegin = mask("begin_mask"), openEnd = mask("end_mask"), ellipsis = mask("ellipsis_mask");
-  Mask newAxis = mask("new_axis_mask") & ~ellipsis, shrink = mask("shrink_axis_mask");
-  size_t indexed = count - newAxis.count() - ellipsis.count();
-  if (ellipsis.count() > 1 || indexed > shape.size()) {
-    node.refuse("it has too many indices for the shape {0}", formatShape(shape));
-    return std::nullopt;
-  }
-
-  Shape starts(shape.size(), 0), sizes(shape), steps(shape.size(), 1), result;
-  size_t dim = 0;
-  for (size_t entry = 0; entry < count; ++entry) {
-    if (ellipsis[entry]) {
-      llvm::append_range(result, shape.slice(dim, shape.size() - indexed));
-      dim += shape.size() - indexed;
-    } else if (newAxis[entry]) {
-      result.push_back(1);
-    } else if (shrink[entry]) {
-      starts[dim] = begins[entry] < 0 ? begins[entry] + shape[dim] : begins[entry];
-      sizes[dim++] = 1;
-    } else {
-      steps[dim] = strides[entry];
-      std::tie(starts[dim], sizes[dim]) = resolveRange(
-          openBegin[entry] ? std::nullopt : std::optional(begins[entry]),
-          openEnd[entry] ? std::nullopt : std::optional(ends[entry]), steps[dim], shape[dim]);
-      result.push_back(sizes[dim++]);
-    }
-  }
-  llvm::append_range(result, shape.drop_front(dim));
-  return Selection{starts, sizes, steps, result};
+  std::optional<Selection> part = Selection::ofSlice(node, shapeOf(node.input(0)));
+  return part ? part->read(node, node.input(0)) : nullptr;
 }
 
 static Value lowerStridedSlice(Node &node) {
-  std::optional<Selection> part = readSelection(node, shapeOf(node.input(0)));
-  if (!part)
-    return nullptr;
-  return node.reshape(node.slice(node.input(0), part->starts, part->sizes, part->steps),
-                      part->result);
+  std::optional<Selection> part = Selection::ofStridedSlice(node, shapeOf(node.input(0)));
+  return part ? part->read(node, node.input(0)) : nullptr;
 }
 
-/// Zeros of `shape`, with `values` at the selected elements.
-static Value embed(Node &node, Value values, const Selection &part, ShapeRef shape) {
-  Value zero = node.scalarLike(values, 0);
-  values = node.reshape(node.broadcast(values, part.result), part.sizes);
-  if (values && elementCount(part.sizes) == 0)
-    return node.broadcast(zero, shape);
-  for (auto [dim, start, size, step] : llvm::enumerate(part.starts, part.sizes, part.steps)) {
-    if (step < 0)
-      values = node.sliceAlong(values, dim, size - 1, size, -1);
-    int64_t end = start + (size - 1) * step;
-    values = node.padAlong(spaceOut(node, values, dim, std::abs(step)), zero, dim,
-                           std::min(start, end), shape[dim] - 1 - std::max(start, end));
-  }
-  return values;
+static Value replacePart(Node &node, Value whole) {
+  std::optional<Selection> part =
+      whole ? Selection::ofStridedSlice(node, shapeOf(whole)) : std::nullopt;
+  return part ? part->replace(node, whole, node.input(4)) : nullptr;
 }
 
 static Value lowerStridedSliceGrad(Node &node) {
-  Shape shape = node.knownIntegers(0);
-  std::optional<Selection> part = readSelection(node, shape);
-  return part ? embed(node, node.input(4), *part, shape) : nullptr;
+  return replacePart(node,
+                     node.broadcast(node.scalarLike(node.input(4), 0), node.knownIntegers(0)));
 }
 
-static Value lowerStridedSliceUpdate(Node &node) {
-  Value whole = node.input(0);
-  std::optional<Selection> part = readSelection(node, shapeOf(whole));
-  if (!part)
-    return nullptr;
-  Value isSelected = embed(node, node.scalar(node.getI1Type(), 1.0), *part, shapeOf(whole));
-  return node.select(isSelected, embed(node, node.input(4), *part, shapeOf(whole)), whole);
-}
+static Value lowerStridedSliceUpdate(Node &node) { return replacePart(node, node.input(0)); }
 
 static Value lowerStridedSliceAssign(Node &node) {
   return node.writeVariable(0, lowerStridedSliceUpdate(node));
