@@ -52,7 +52,10 @@ class SliceTest(ModelTest):
 
     def test_refusals(self):
         def too_many_passes(x, _):
-            return tf.while_loop(lambda i, _: i < 2000, lambda i, y: (i + 1, y + x[i]), [0, 0.0])[1]
+            def body(i, total):
+                return i + 1, total + tf.gather(x, i)
+
+            return tf.while_loop(lambda i, _: i < 2000, body, [0, 0.0])[1]
 
         for function, message in [
             (lambda x, n: tf.reduce_sum(x[:n]), "the size of the slice depends on the data"),
