@@ -22,7 +22,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--only", type=re.compile, default="", metavar="REGEX", help="models whose name matches")
-    add("--published", type=Path, metavar="DIR", help="the folder of the MLPerf Tiny models")
+    add("--published", type=Path, metavar="DIR", help="the folder of the published models")
     add("--cache", type=Path, default=BUILD / "bench-models", metavar="DIR", help="exported models")
     add("--aotc", type=Path, default=BUILD / "bin/aotc", metavar="PATH", help="the compiler")
     add("--no-peers", action="store_true", help="time aotc alone")

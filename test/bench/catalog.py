@@ -11,6 +11,7 @@ class Model:
     name: str
     title: str
     published: str | None = None
+    recurrent: bool = False  # if so, the function `name` of recurrent.py makes the peers' forms
 
 
 MODELS = [
@@ -19,6 +20,8 @@ MODELS = [
     Model("tiny_kws", "MLPerf Tiny keyword spotting", "tiny_kws_saved_model"),
     Model("tiny_vww", "MLPerf Tiny visual wake words", "tiny_vww_f32.tflite"),
     Model("tiny_resnet", "MLPerf Tiny ResNet-8", "tiny_resnet_f32.tflite"),
+    Model("lstm", "LSTM(128), 100 steps of 40", recurrent=True),
+    Model("dtln", "DTLN noise suppression", "dtln_saved_model", recurrent=True),
     Model("mobilenet_v3_small", "MobileNetV3-Small"),
     Model("mobilenet_v2", "MobileNetV2"),
     Model("efficientnet_b0", "EfficientNet-B0"),
@@ -39,6 +42,11 @@ class ModelFiles:
         self.onnx = folder / "model.onnx"
         self.input = folder / "input.npy"
         self.expected = folder / "expected.npy"
+        # Only a recurrent model has these.
+        self.fused_onnx = folder / "fused.onnx"
+        self.second_expected = folder / "second_expected.npy"  # which differs if it has state
+        self.peer_input = folder / "peer_input.npy"
+        self.peer_expected = folder / "peer_expected.npy"
         self.macs = folder / "macs.txt"
 
     def read_macs(self) -> int:

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import onnx
 import tensorflow as tf
 from tensorflow.lite.python import schema_py_generated as tflite_schema
 from tensorflow.lite.tools import flatbuffer_utils
@@ -13,6 +14,7 @@ from tensorflow.python.saved_model import revived_types
 
 import export_onnx
 import networks
+import recurrent
 from catalog import Model, ModelFiles
 
 warnings.filterwarnings("ignore", message=r"(?s).*tf\.lite\.Interpreter is deprecated")
@@ -95,6 +97,28 @@ def count_macs(tflite: Path) -> int:
     return total
 
 
+def export_recurrent(name: str, files: ModelFiles, rng: np.random.Generator):
+    """Writes the peers' forms, and returns the model's input and its first answer."""
+    loaded = tf.saved_model.load(str(files.saved_model))
+    serve = loaded.signatures["serving_default"]
+    ((key, spec),) = serve.structured_input_signature[1].items()
+    x, answers = networks.random_input((1, *spec.shape[1:]), rng), []
+
+    def answer() -> np.ndarray:
+        answers.append(tf.nest.flatten(serve(**{key: tf.constant(x)}))[0].numpy())
+        return answers[-1]
+
+    forms = getattr(recurrent, name)(serve.variables, x, answer)
+    unrolled = tf.function(forms.unrolled, autograph=False)
+    spec = tf.TensorSpec(forms.peer_input.shape, name="input")
+    files.tflite.write_bytes(convert_to_tflite(unrolled.get_concrete_function(spec)))
+    onnx.save(forms.fused_onnx, files.fused_onnx)
+    np.save(files.peer_input, forms.peer_input)
+    np.save(files.peer_expected, forms.peer_expected)
+    np.save(files.second_expected, answers[-1])
+    return x, answers[0]
+
+
 def export(model: Model, published: Path | None, destination: Path) -> None:
     # The folder gets its name last, so that an interrupted export is not taken for a whole one.
     files = ModelFiles(destination.with_suffix(".partial"))
@@ -108,7 +132,9 @@ def export(model: Model, published: Path | None, destination: Path) -> None:
         source = (published / model.published).resolve(strict=True)
         (files.saved_model if source.is_dir() else files.published_tflite).symlink_to(source)
 
-    if files.saved_model.exists():
+    if model.recurrent:
+        x, expected = export_recurrent(model.name, files, rng)
+    elif files.saved_model.exists():
         frozen = freeze_at_batch_one(files.saved_model)
         files.tflite.write_bytes(convert_to_tflite(frozen))
         x = networks.random_input(tuple(frozen.inputs[0].shape), rng)

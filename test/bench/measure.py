@@ -28,13 +28,15 @@ class Peer:
     name: str
     package: str
     load: Callable[[Path, np.ndarray, tuple[int, ...], int], Engine]
-    forms: tuple[str, ...]  # fields of ModelFiles; each is timed, and the fastest counts
+    forms: tuple[
+        str, ...
+    ]  # fields of ModelFiles; each that exists is timed, and the fastest counts
 
 
 PEERS = [
     Peer("LiteRT", "ai-edge-litert", engine_litert.load, ("tflite",)),
-    Peer("ONNX Runtime", "onnxruntime", engine_onnxruntime.load, ("onnx",)),
-    Peer("OpenVINO", "openvino", engine_openvino.load, ("onnx", "tflite")),
+    Peer("ONNX Runtime", "onnxruntime", engine_onnxruntime.load, ("onnx", "fused_onnx")),
+    Peer("OpenVINO", "openvino", engine_openvino.load, ("onnx", "tflite", "fused_onnx")),
 ]
 
 
@@ -78,10 +80,11 @@ def load_aotc(
     expected = np.load(files.expected)
     compiled = compiler.load(files.original, np.load(files.input), expected.shape, scratch)
     result.compile_seconds, result.arena_bytes = compiled.compile_seconds, compiled.arena_bytes
-    for _ in range(2):  # the second call finds the arena as the timed ones do
+    second = np.load(files.second_expected) if files.second_expected.exists() else expected
+    for answer in (expected, second):  # the second call finds the arena as the timed ones do
         compiled.engine.output.fill(np.nan)
         stopwatch.run(compiled.engine)
-        if mismatch := find_mismatch(compiled.engine.output, expected):
+        if mismatch := find_mismatch(compiled.engine.output, answer):
             raise EngineError(mismatch)
     return compiled.engine
 
@@ -90,6 +93,8 @@ def load_peer(
     files: ModelFiles, peer: Peer, form: str, stopwatch: Stopwatch, result: Result
 ) -> Engine:
     x, expected = np.load(files.input), np.load(files.expected)
+    if files.peer_input.exists():
+        x, expected = np.load(files.peer_input), np.load(files.peer_expected)
     if form == "onnx" and x.ndim == 4:
         x = x.transpose(0, 3, 1, 2)
     engine = peer.load(getattr(files, form), x, expected.shape, stopwatch.threads)
@@ -115,6 +120,8 @@ def measure(files: ModelFiles, compiler: Compiler, peers: list[Peer], rounds: in
 
     for peer in peers:
         for form in peer.forms:
+            if not getattr(files, form).exists():
+                continue
             try:
                 engines[peer.name, form] = load_peer(files, peer, form, stopwatch, result)
             except EngineError as error:

@@ -22,6 +22,10 @@ def mlp() -> keras.Model:
     )
 
 
+def lstm() -> keras.Model:
+    return keras.Sequential([keras.Input((100, 40)), layers.LSTM(128)])
+
+
 def mobilenet_v3_small() -> keras.Model:
     return keras.applications.MobileNetV3Small(input_shape=(224, 224, 3), weights=None)
 
