@@ -12,7 +12,8 @@ aotc_library(aotcTf
     lowering/Sliding.cpp lowering/Values.cpp lowering/Views.cpp
     ForwardInvariants.cpp NodeOrder.cpp RaiseControlFlow.cpp Regions.cpp RunInitializer.cpp
     lowering/Composite.cpp lowering/ControlFlow.cpp lowering/Lists.cpp lowering/LoopCount.cpp
-    lowering/HashTables.cpp lowering/Offset.cpp lowering/TensorList.cpp lowering/Variables.cpp
+    lowering/HashTables.cpp lowering/Optionals.cpp lowering/Position.cpp
+    lowering/TensorList.cpp lowering/Variables.cpp
     AddSeedEntryPoint.cpp lowering/Bits.cpp lowering/Elementary.cpp lowering/Gradients.cpp
     lowering/Indices.cpp lowering/Normalization.cpp lowering/Optimizers.cpp lowering/Philox.cpp
     lowering/Random.cpp lowering/Scatter.cpp

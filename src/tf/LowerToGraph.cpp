@@ -38,7 +38,7 @@ static Values runLowering(Node &node, Operation *op) {
   StringRef compositeKind;
   for (Value operand : op->getOperands())
     if (std::optional<Composite> composite = Composite::of(node.loweredValue(operand));
-        composite && !composite->parts.empty())
+        composite && composite->kind != handleKind && composite->kind != referenceKind)
       compositeKind = composite->kind;
   const Lowering &lowering = *findLowering(kindOf(op), compositeKind);
   int64_t given = op->getNumOperands();

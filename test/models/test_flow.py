@@ -10,7 +10,7 @@ from harness import ModelTest, documented_families, floats
 from saving import by_key, save, save_v1, trace, v1
 
 raw = tf.raw_ops
-FAMILIES = ["Variables", "Tensor lists", "Tensor arrays", "Hash tables"]
+FAMILIES = ["Variables", "Tensor lists", "Tensor arrays", "Optional values", "Hash tables"]
 
 
 def ops_in(graph):
@@ -73,9 +73,11 @@ def arrays(x, n):
     def new(size, **settings):
         return tf.TensorArray(tf.float32, size, clear_after_read=False, **settings)
 
-    def fill(array):
+    def fill(array, gap=1):
         return tf.while_loop(
-            lambda i, _: i < 4, lambda i, a: (i + 1, a.write(i, rows.read(3 - i) + 1)), [0, array]
+            lambda i, _: i < 4,
+            lambda i, a: (i + 1, a.write(i * gap, rows.read(3 - i) + 1)),
+            [0, array],
         )[1]
 
     rows = new(4).unstack(x)
@@ -83,6 +85,7 @@ def arrays(x, n):
     return {
         "filled": fill(new(4)).stack(),
         "grown": grown.stack(),
+        "spaced": fill(new(0, dynamic_size=True), gap=2).read(6),
         "size": grown.size(),
         "picked": rows.gather(tf.stack([n % 4, 0])),
         "scattered": new(4).scatter((tf.range(4) + n) % 4, x).stack(),
@@ -129,6 +132,17 @@ def lists(x, n):
         "spread_in_8": stack(raw.TensorListScatterV2(num_elements=8, **spread)),
         "gradient": tape.gradient(y, x),
     }
+
+
+def gradients(x, n):
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(x)
+        scanned = tf.scan(lambda state, row: tf.sin(state * row + 1), x)
+        chosen = tf.cond(n > 0, lambda: tf.sin(tf.sin(tf.sin(x * x))), lambda: tf.exp(x) * x)
+        rows = tf.TensorArray(tf.float32, 4).unstack(x)
+        product = rows.read(0) * rows.read(2)
+    results = {"scan": scanned, "cond": chosen, "reads": product}
+    return {name: tape.gradient(y, x) for name, y in results.items()}
 
 
 class FlowTest(ModelTest):
@@ -252,6 +266,7 @@ class FlowTest(ModelTest):
             (self.check_function, loops_and_branches),
             (self.check_function, arrays),
             (self.check_function, lists),
+            (self.check_function, gradients),
             (self.check_graph, loops_and_branches),
             (self.check_graph, arrays),
             (self.check_resource_variables,),
@@ -261,6 +276,21 @@ class FlowTest(ModelTest):
             with self.subTest(" ".join(part.__name__ for part in [check, *arguments])):
                 used |= check(*arguments)
         self.assertEqual(documented_families(*FAMILIES) - used, set())
+
+    def test_list_whose_length_depends_on_the_data(self):
+        def function(x):
+            def body(i, y, array):
+                return [i + 1, y / 2, array.write(i, y)]
+
+            start = [0, x, tf.TensorArray(tf.float32, 0, dynamic_size=True)]
+            loop = tf.while_loop(lambda i, y, _: y > 1, body, start, maximum_iterations=4)
+            return loop[2].stack()
+
+        compiled = self.compile(save(self.new_path(), trace(function, [np.float32(0)])))
+        for x in np.float32([1.5, 7, 100]):
+            rows, length = np.zeros(4, np.float32), np.zeros((), np.uintp)
+            self.assertEqual(compiled.call("run", [x], [rows, length]), 0)
+            np.testing.assert_array_equal(rows[:length], function(tf.constant(x)))
 
     def test_recurrent_layers(self):
         keras.utils.set_random_seed(1)

@@ -3,6 +3,7 @@
 #include "tf/Regions.h"
 #include "tf/lowering/LoopCount.h"
 #include "tf/lowering/Lowering.h"
+#include "tf/lowering/Optionals.h"
 #include "tf/lowering/TensorList.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -54,11 +55,11 @@ static std::string describe(Value value) {
   return composite->kind.str() + " of " + describe(composite->parts.front());
 }
 
-/// `value` in a form that also fits `other`, if both are lists.
+/// `value` in a form that also fits `other`, if both are lists or optionals.
 static Value widenFor(Node &node, Value value, Value other) {
   std::optional<TensorList> list = TensorList::of(value), otherList = TensorList::of(other);
   if (!list || !otherList)
-    return value;
+    return widenOptional(node, value, other);
   list->widenFor(node, *otherList);
   return list->bundle(node);
 }
@@ -282,6 +283,10 @@ Results LoopBuilder::build() {
     // It may be a last slice that the tensor cuts short, which unrolling gets right.
     if (count.surelyLeavesRange())
       return node.emitError("a pass of the loop takes an index or a slice that is out of range");
+    for (graph::CheckOp check : loop.getBody().getOps<graph::CheckOp>())
+      if (check->hasAttr(needsProofAttribute) && !count.proves(check))
+        return emitError(check.getLoc(), "no counter gives the index at which this list grows; "
+                                         "give it a fixed size");
     Results results = count.simplify(node);
     if (failed(results))
       return failure();

@@ -99,6 +99,7 @@ static Value lowerStack(Node &node) {
   (void)node.check(node.compareTo(Comparison::Equal, list.size(node), promised),
                    graph::Status::IndexOutOfRange);
   list.length = nullptr;
+  list.bound = promised;
   list.setCapacity(node, promised);
   return list.stack(node);
 }
@@ -126,10 +127,34 @@ static Value lowerScatterInto(Node &node) {
                       /*mayGrow=*/list.bound == 0 || Tensor::ofConstant(indices));
 }
 
+static Value lowerZerosLike(Node &node) {
+  TensorList list = TensorList::ofInput(node, 0);
+  if (list.buffer)
+    list.buffer = node.broadcast(node.scalarLike(list.buffer, 0), shapeOf(list.buffer));
+  return list.bundle(node);
+}
+
+static Value lowerAddN(Node &node) {
+  node.ignoreAttrs({"N"});
+  TensorList sum = TensorList::ofInput(node, 0);
+  for (size_t index = 1; index < node.source()->getNumOperands(); ++index) {
+    TensorList term = TensorList::ofInput(node, index);
+    (void)node.check(node.compare(Comparison::Equal, sum.size(node), term.size(node)),
+                     graph::Status::IndexOutOfRange);
+    sum.widenFor(node, term);
+    term.widenFor(node, sum);
+    if (sum.buffer && term.buffer && sum.buffer.getType() != term.buffer.getType())
+      return node.refuse("all elements of a list must have one shape");
+    sum.buffer = node.add(sum.buffer, term.buffer);
+  }
+  return sum.bundle(node);
+}
+
 static constexpr StringLiteral popOutputs[] = {"output_handle", "tensor"};
 static constexpr StringLiteral concatOutputs[] = {"tensor", "lengths"};
 
 static const Lowering listLowerings[] = {
+    {"AddN", atLeast(1), lowerAddN},
     {"EmptyTensorList", 2, lowerEmpty},
     {"TensorListConcatV2", 3, lowerConcat, concatOutputs},
     {"TensorListElementShape", 1, lowerElementShape},
@@ -147,9 +172,10 @@ static const Lowering listLowerings[] = {
     {"TensorListSetItem", 3, lowerSetItem},
     {"TensorListSplit", 3, lowerSplit},
     {"TensorListStack", 2, lowerStack},
+    {"ZerosLike", 1, lowerZerosLike},
 };
 
-const Family tf::tensorListOps = {"Tensor lists", listLowerings};
+const Family tf::tensorListOps = {"Tensor lists", listLowerings, listKind};
 
 //===----------------------------------------------------------------------===//
 // Tensor arrays. Each op takes a "flow" last, by which TensorFlow orders them. Here the flow is the

@@ -2,7 +2,7 @@
 
 #include "graph/Interpreter.h"
 #include "graph/Utilities.h"
-#include "tf/lowering/Offset.h"
+#include "tf/lowering/Position.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -151,10 +151,10 @@ graph::Builder::Results LoopCount::simplify(graph::Builder &builder) {
   for (auto [position, init] : llvm::enumerate(loop.getInits())) {
     if (!elementTypeOf(init).isSignlessInteger(32) || graph::rankOf(init) != 0)
       continue;
-    Offset next = Offset::of(bodyYield()->getOperand(position));
-    if (next.base == loop.getBody().getArgument(position))
-      results[position] =
-          builder.add(init, builder.integers(elementTypeOf(init), {}, next.addend * *passes));
+    Position next = Position::of(bodyYield()->getOperand(position));
+    if (next.unknown == loop.getBody().getArgument(position) && next.scale == 1)
+      results[position] = builder.add(
+          init, builder.integers(elementTypeOf(init), {}, int64_t(int32_t(next.offset)) * *passes));
   }
   for (auto [position, value] : llvm::zip(counters, state))
     results[position] = builder.constant(value);

@@ -20,6 +20,8 @@ public:
   /// replaced by one that counts from 0. Returns its results, with constants for the counters.
   graph::Builder::Results simplify(graph::Builder &builder);
 
+  /// Whether a check in the body holds in every pass.
+  bool proves(graph::CheckOp check) const { return llvm::is_contained(provenChecks, check); }
   /// Whether some pass is sure to find an index out of range.
   bool surelyLeavesRange() const { return isExact && leavesRange; }
 

@@ -38,7 +38,8 @@ struct Family {
 extern const Family activationOps, arithmeticOps, blockOps, convolutionOps, gatherOps, matMulOps,
     poolingOps, reductionOps, resizeOps, slicingOps, valueOps, viewOps;
 
-extern const Family controlFlowOps, hashTableOps, tensorArrayOps, tensorListOps, variableOps;
+extern const Family controlFlowOps, hashTableOps, optionalOps, tensorArrayOps, tensorListOps,
+    variableOps;
 
 extern const Family audioOps, boundedOverloads, complexOps, complexOverloads, detectionOps,
     diagonalOps, filteringOps, linearAlgebraOps, sortingOps, spectralOps;

@@ -1,5 +1,7 @@
 #include "tf/lowering/TensorList.h"
 
+#include "tf/lowering/Bounded.h"
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::tf;
@@ -92,9 +94,36 @@ static bool coversInOrder(const TensorList &list, Value indices) {
 }
 
 Value TensorList::stack(Node &node) const {
-  if (length)
-    return node.refuse("the length of the list depends on the data");
-  return requireBuffer(node, *this);
+  Value rows = node.sliceAlong(requireBuffer(node, *this), 0, 0, bound);
+  return rows ? asValue(node, {rows, length}) : nullptr;
+}
+
+static bool isInLoopBody(Node &node) {
+  auto loop = dyn_cast<graph::WhileOp>(node.getBlock()->getParentOp());
+  return loop && node.getBlock()->getParent() == &loop.getBody();
+}
+
+/// Makes `list` long enough to have elements at `indices`.
+static bool growFor(Node &node, TensorList &list, Value indices) {
+  if (std::optional<Tensor> known = Tensor::ofConstant(indices); known && !list.length) {
+    for (int64_t index : known->integers())
+      list.bound = std::max(list.bound, index + 1);
+  } else if (shapeOf(indices).front() == 1 && isInLoopBody(node)) {
+    // An index that leaves no gap adds at most one element.
+    Value index = node.reshape(indices, {}), size = list.size(node);
+    Value leavesNoGap = node.compare(Comparison::LessEqual, index, size);
+    if (!leavesNoGap)
+      return false;
+    graph::CheckOp::create(node, leavesNoGap, graph::Status::IndexOutOfRange)
+        ->setAttr(needsProofAttribute, node.getUnitAttr());
+    list.length = node.maximum(size, node.offset(index, 1));
+    ++list.bound;
+  } else {
+    node.refuse("the length of the list depends on the data; give it a fixed size");
+    return false;
+  }
+  list.setCapacity(node, std::max(list.capacity(), list.bound));
+  return true;
 }
 
 Value TensorList::gather(Node &node, Value indices) const {
@@ -115,15 +144,7 @@ Value TensorList::scatter(Node &node, Value indices, Value rows, bool mayGrow) c
     return nullptr;
   if (shapeOf(indices).front() != shapeOf(rows).front())
     return node.refuse("it needs one index for each element");
-  if (mayGrow) {
-    std::optional<Tensor> known = Tensor::ofConstant(indices);
-    if (!known || length)
-      return node.refuse("the length of the list depends on the data; give it a fixed size");
-    for (int64_t index : known->integers())
-      list.bound = std::max(list.bound, index + 1);
-    list.setCapacity(node, list.bound);
-  }
-  if (!checkBelow(node, indices, list.size(node)))
+  if ((mayGrow && !growFor(node, list, indices)) || !checkBelow(node, indices, list.size(node)))
     return nullptr;
   list.buffer = coversInOrder(list, indices) ? rows : node.scatter(list.buffer, indices, rows);
   return list.buffer ? list.bundle(node) : nullptr;
@@ -157,6 +178,8 @@ Values TensorList::pop(Node &node) const {
 }
 
 Values TensorList::concatenate(Node &node) const {
+  if (length)
+    return {node.refuse("the length of the list depends on the data")};
   Value rows = stack(node);
   if (!node.requireRank(rows, 2))
     return {nullptr};

@@ -9,6 +9,9 @@ namespace aotc::tf {
 
 inline constexpr llvm::StringLiteral listKind = "a tensor list";
 
+/// On a check in a loop that must be shown to hold at compile time, since a bound relies on it.
+inline constexpr llvm::StringLiteral needsProofAttribute = "needs_proof";
+
 /// The methods that take a node report their errors to it, and then give a null value.
 struct TensorList {
   /// Null until an element shows which shape they all have. Elements that are not set are zeros.
@@ -36,7 +39,7 @@ struct TensorList {
   int64_t capacity() const { return buffer ? shapeOf(buffer).front() : bound; }
 
   mlir::Value size(Node &node) const;
-  /// All elements, of which there must be a known number.
+  /// All elements, as a bounded tensor if their number is not known.
   mlir::Value stack(Node &node) const;
   /// `indices` has any shape, which comes first in the result's.
   mlir::Value gather(Node &node, mlir::Value indices) const;

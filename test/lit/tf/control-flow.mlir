@@ -100,7 +100,7 @@ func.func @length_from_data(%p: tensor<i1>, %x: tensor<2xf32>, %y: tensor<3xf32>
     "tf.Yield"(%1) : (!any) -> ()
   }) : (tensor<i1>) -> !any
   // expected-error @+1 {{the length of the list depends on the data}}
-  %2 = "tf.TensorListStack"(%0, %p) {element_dtype = f32} : (!any, tensor<i1>) -> !any
+  %2 = "tf.TensorListConcatV2"(%0, %p, %p) : (!any, tensor<i1>, tensor<i1>) -> !any
   return
 }
 
@@ -159,5 +159,33 @@ func.func @malformed(%p: tensor<i1>) {
   "tf.IfRegion"(%p) : (tensor<i1>) -> ()
   // expected-error @+1 {{its condition and its body do not match its inputs and outputs}}
   "tf.WhileRegion"(%p) : (tensor<i1>) -> ()
+  return
+}
+
+// -----
+
+!any = tensor<*x!tf.any>
+
+func.func @grows_anywhere(%p: tensor<i1>, %i: tensor<i32>, %x: tensor<2xi32>) {
+  %list = "tf.TensorListFromTensor"(%x, %p) : (tensor<2xi32>, tensor<i1>) -> !any
+  "tf.WhileRegion"() ({
+    "tf.Yield"(%p) : (tensor<i1>) -> ()
+  }, {
+    // expected-error @+1 {{no counter gives the index at which this list grows}}
+    "tf.TensorListSetItem"(%list, %i, %i) {resize_if_index_out_of_bounds = true}
+        : (!any, tensor<i32>, tensor<i32>) -> ()
+    "tf.Yield"() : () -> ()
+  }) : () -> ()
+  return
+}
+
+// -----
+
+!any = tensor<*x!tf.any>
+
+func.func @empty_optional() {
+  %0 = "tf.OptionalNone"() : () -> !any
+  // expected-error @+1 {{its input never holds a value}}
+  %1 = "tf.OptionalGetValue"(%0) : (!any) -> !any
   return
 }

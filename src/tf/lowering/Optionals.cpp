@@ -1,0 +1,59 @@
+#include "tf/lowering/Optionals.h"
+
+#include "tf/lowering/Lowering.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::tf;
+
+/// Its first part says whether the others are present.
+static constexpr StringLiteral optionalKind = "an optional value";
+
+static Value zerosLike(Node &node, Value model) {
+  return node.broadcast(node.scalarLike(model, 0), shapeOf(model));
+}
+
+Value tf::widenOptional(Node &node, Value value, Value other) {
+  std::optional<Composite> empty = Composite::of(value), full = Composite::of(other);
+  if (!empty || !full || empty->kind != optionalKind || full->kind != optionalKind ||
+      empty->parts.size() != 1)
+    return value;
+  for (Value part : llvm::drop_begin(full->parts))
+    empty->parts.push_back(zerosLike(node, part));
+  return empty->bundle(node);
+}
+
+template <bool IsPresent>
+static Value lowerOptional(Node &node) {
+  node.ignoreAttrs({"Toutput_types"});
+  Values parts = {node.integers(node.getI1Type(), {}, IsPresent ? 1 : 0)};
+  llvm::append_range(parts, node.inputs());
+  return Composite{optionalKind, parts}.bundle(node);
+}
+
+static Values lowerGetValue(Node &node) {
+  node.ignoreAttrs({"output_shapes", "output_types"});
+  std::optional<Composite> optional = node.composite(0, optionalKind);
+  if (!optional || optional->parts.size() == 1)
+    return {node.refuse("its input never holds a value")};
+  (void)node.check(optional->parts.front(), graph::Status::AssertionFailed);
+  return Values(llvm::drop_begin(optional->parts));
+}
+
+static Value lowerZerosLike(Node &node) {
+  std::optional<Composite> optional = node.composite(0, optionalKind);
+  if (!optional)
+    return nullptr;
+  for (Value &part : llvm::drop_begin(optional->parts))
+    part = zerosLike(node, part);
+  return optional->bundle(node);
+}
+
+static const Lowering lowerings[] = {
+    {"OptionalFromValue", atLeast(1), lowerOptional<true>},
+    {"OptionalGetValue", 1, lowerGetValue},
+    {"OptionalNone", 0, lowerOptional<false>},
+    {"ZerosLike", 1, lowerZerosLike},
+};
+
+const Family tf::optionalOps = {"Optional values", lowerings, optionalKind};
