@@ -295,9 +295,10 @@ class FlowTest(ModelTest):
     def test_recurrent_layers(self):
         keras.utils.set_random_seed(1)
         steps = keras.Input((7, 5), name="steps")
-        x = keras.layers.Masking()(steps)
-        x = keras.layers.Bidirectional(keras.layers.GRU(4, return_sequences=True))(x)
-        model, folder = keras.Model(steps, keras.layers.LSTM(6)(x)), self.new_path()
+        masked = keras.layers.LSTM(6)(keras.layers.Masking()(steps))
+        both = keras.layers.Bidirectional(keras.layers.GRU(4, return_sequences=True))(steps)
+        y = keras.layers.Concatenate()([masked, keras.layers.Flatten()(both)])
+        model, folder = keras.Model(steps, y), self.new_path()
         model.export(folder, verbose=False)
         x = floats(2, 7, 5)
         x[0, 4:] = 0
@@ -322,6 +323,15 @@ class FlowTest(ModelTest):
                 status = compiled.call("run", [np.int32(count)], [np.zeros((), np.int32)])
                 self.assertEqual(status, compiled.macro(f"ERROR_{error}"))
                 self.assert_answers(compiled, [np.int32(3)], {"y": np.int32(15)})
+
+    def test_loops_nested_too_deep(self):
+        def nest(x, depth):
+            if depth == 0:
+                return x + 1
+            return tf.while_loop(lambda y: y < 9, lambda y: [nest(y, depth - 1)], [x])[0]
+
+        folder = save(self.new_path(), trace(lambda x: nest(x, 9), [np.int32(0)]))
+        self.assert_refused(folder, "loops nest deeper than 8")
 
     def test_initializer_reads_the_checkpoint(self):
         with tf.Graph().as_default(), v1.Session() as session:

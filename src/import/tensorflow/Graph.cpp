@@ -97,7 +97,7 @@ Expected<std::vector<Step>> Graph::schedule(ArrayRef<Edge> wanted, ArrayRef<Edge
   };
 
   // The edge that closes a loop of TensorFlow 1 would look like a cycle, so it is followed later.
-  SmallVector<Edge> roots(wanted);
+  std::deque<Edge> roots(wanted.begin(), wanted.end());
   auto addInput = [&](Step &step, Edge edge) -> Error {
     const pb::Node *source = find(edge.first);
     if (source && StringRef(source->op()).ends_with("NextIteration") &&
@@ -113,8 +113,8 @@ Expected<std::vector<Step>> Graph::schedule(ArrayRef<Edge> wanted, ArrayRef<Edge
     return follow(edge);
   };
 
-  for (size_t next = 0; next < roots.size(); ++next) {
-    if (Error error = follow(roots[next]))
+  for (; !roots.empty(); roots.pop_front()) {
+    if (Error error = follow(roots.front()))
       return error;
     while (!stack.empty()) {
       Visit &visit = *stack.back();

@@ -111,6 +111,7 @@ func.func @length_from_data(%p: tensor<i1>, %x: tensor<2xf32>, %y: tensor<3xf32>
 func.func @lists(%i: tensor<i32>, %x: tensor<2xf32>) {
   %unknown = "tf.Const"() {value = dense<-1> : tensor<i32>} : () -> !any
   %two = "tf.Const"() {value = dense<2> : tensor<i32>} : () -> !any
+  %one = "tf.Const"() {value = dense<0> : tensor<1xi32>} : () -> !any
   %uneven = "tf.Const"() {value = dense<[0, 2]> : tensor<2xi64>} : () -> !any
   %list = "tf.TensorListFromTensor"(%x, %unknown) : (tensor<2xf32>, !any) -> !any
   %unset = "tf.TensorListReserve"(%unknown, %two) {element_dtype = f32} : (!any, !any) -> !any
@@ -126,6 +127,8 @@ func.func @lists(%i: tensor<i32>, %x: tensor<2xf32>) {
   "tf.TensorListPushBack"(%list, %x) : (!any, tensor<2xf32>) -> ()
   // expected-error @+1 {{all elements of a list must have one shape}}
   "tf.TensorListSplit"(%x, %unknown, %uneven) : (tensor<2xf32>, !any, !any) -> ()
+  // expected-error @+1 {{it needs one index for each element}}
+  "tf.TensorListScatter"(%x, %one, %unknown) : (tensor<2xf32>, !any, !any) -> ()
   // expected-error @+1 {{its indices must be of the type int32}}
   "tf.TensorListGather"(%list, %x, %unknown) {element_dtype = f32} : (!any, tensor<2xf32>, !any) -> ()
   // expected-error @+1 {{the length of the list depends on the data; give it a fixed size}}
@@ -187,5 +190,20 @@ func.func @empty_optional() {
   %0 = "tf.OptionalNone"() : () -> !any
   // expected-error @+1 {{its input never holds a value}}
   %1 = "tf.OptionalGetValue"(%0) : (!any) -> !any
+  return
+}
+
+// -----
+
+!any = tensor<*x!tf.any>
+
+func.func @condition_is_no_tensor() {
+  %0 = "tf.OptionalNone"() : () -> !any
+  // expected-error @+1 {{its condition is an optional value}}
+  "tf.WhileRegion"() ({
+    "tf.Yield"(%0) : (!any) -> ()
+  }, {
+    "tf.Yield"() : () -> ()
+  }) : () -> ()
   return
 }

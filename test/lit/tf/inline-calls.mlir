@@ -51,3 +51,11 @@ func.func @extra_input(%x: tensor<f32>) {
 func.func private @none() {
   return
 }
+
+// -----
+
+func.func @loop_without_functions() {
+  // expected-error @+1 {{it lacks a function or an input}}
+  "tf.While"() : () -> ()
+  return
+}
