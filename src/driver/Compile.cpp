@@ -31,7 +31,7 @@ llvm::Expected<CompiledModel> driver::compile(OwningOpRef<ModuleOp> module,
 
   emit::convertLengths(*module, target.pointerBits());
   emit::Interface interface = emit::nameInterface(*module, options.name, options.threading.threads);
-  if (failed(run([&](PassManager &manager) {
+  if (failed(emit::addExternFunctions(interface, *module)) || failed(run([&](PassManager &manager) {
         passes::buildPipeline(manager);
         schedule::buildPipeline(manager, target, options.threading);
       })))

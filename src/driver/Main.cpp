@@ -55,6 +55,14 @@ static std::string checkName(const std::string &name) {
   return isValid ? "" : "'" + name + "' is not a C identifier";
 }
 
+static void addExternOp(import::Options &options, StringRef text) {
+  auto [op, function] = text.rsplit('=');
+  if (op.empty() || !checkName(function.str()).empty())
+    throw CLI::ValidationError("--extern-op", "'" + text.str() + "' is not like OP=c_function");
+  if (!options.externOps.try_emplace(op, function).second)
+    throw CLI::ValidationError("--extern-op", "'" + op.str() + "' is given twice");
+}
+
 static std::string checkObjectPath(const std::string &path) {
   return llvm::sys::path::extension(path) == ".o" || llvm::sys::path::extension(path) == ".obj"
              ? ""
@@ -62,7 +70,7 @@ static std::string checkObjectPath(const std::string &path) {
 }
 
 static void addOptions(CLI::App &app, Command &command) {
-  app.add_option("MODEL", command.model, "A SavedModel, a GraphDef or a .tflite file");
+  app.add_option("MODEL", command.model, "A SavedModel, a GraphDef, a .tflite file or MLIR text");
   app.add_option("-o", command.objectPath, "The object to write; the header goes beside it")
       ->type_name("PATH.o")
       ->check(checkObjectPath);
@@ -92,6 +100,19 @@ static void addOptions(CLI::App &app, Command &command) {
   app.add_option("--signature", command.importing.signatures,
                  "Picks a signature [all whose tensors are numeric]")
       ->type_name("KEY")
+      ->allow_extra_args(false);
+  app.add_option("--op-library", command.importing.opLibraries,
+                 "Defines ops that aotc does not know, as functions of those that it does")
+      ->type_name("FILE.mlir")
+      ->allow_extra_args(false);
+  app.add_option_function<std::vector<std::string>>(
+         "--extern-op",
+         [&](const std::vector<std::string> &ops) {
+           for (const std::string &op : ops)
+             addExternOp(command.importing, op);
+         },
+         "Runs an op, or the host transfer with that key, by calling a C function")
+      ->type_name("OP=c_function")
       ->allow_extra_args(false);
   constexpr int mostThreads = 256;
   app.add_option("--threads", command.compiling.threading.threads,

@@ -52,10 +52,8 @@ static std::string quote(StringRef name) {
   return text + "\"";
 }
 
-static void writeEntryPoint(raw_ostream &out, const EntryPoint &entry) {
-  out << "\n/* "
-      << (entry.signature ? "The signature " + quote(*entry.signature) : "Runs the model") << ".\n";
-  for (const Parameter &parameter : entry.parameters) {
+static void describeParameters(raw_ostream &out, ArrayRef<Parameter> parameters) {
+  for (const Parameter &parameter : parameters) {
     if (parameter.isLength) {
       out << formatv(" *   length {0}: how many rows of that output are valid; the rest may hold "
                      "anything\n",
@@ -70,12 +68,34 @@ static void writeEntryPoint(raw_ostream &out, const EntryPoint &entry) {
       out << ", the tensor " << quote(parameter.tensorName);
     out << "\n";
   }
+}
+
+static std::string declare(const Parameter &parameter) {
+  return formatv("{0}{1} *{2}", parameter.isOutput ? "" : "const ",
+                 parameter.isLength ? "size_t" : cTypeOf(parameter.type.getElementType()),
+                 parameter.identifier);
+}
+
+static void writeEntryPoint(raw_ostream &out, const EntryPoint &entry) {
+  out << "\n/* "
+      << (entry.signature ? "The signature " + quote(*entry.signature) : "Runs the model") << ".\n";
+  describeParameters(out, entry.parameters);
   out << " */\nint " << entry.symbol << "(void *arena";
   for (const Parameter &parameter : entry.parameters)
-    out << formatv(", {0}{1} *{2}", parameter.isOutput ? "" : "const ",
-                   parameter.isLength ? "size_t" : cTypeOf(parameter.type.getElementType()),
-                   parameter.identifier);
+    out << ", " << declare(parameter);
   out << ");\n";
+}
+
+static void writeExternFunction(raw_ostream &out, const ExternFunction &function) {
+  out << "\n/* The program defines this function, which returns 0 for success. `shapes` holds the "
+         "rank "
+         "and\n * then the sizes of each later parameter.\n";
+  for (ArrayRef<Parameter> call : function.calls) {
+    out << " * The model calls it with\n";
+    describeParameters(out, call.drop_front());
+  }
+  out << " */\nint " << function.symbol << "("
+      << llvm::join(llvm::map_range(function.calls.front(), declare), ", ") << ");\n";
 }
 
 static void writeThreads(raw_ostream &out, const Interface &interface, StringRef macro) {
@@ -160,6 +180,8 @@ std::string emit::writeHeader(const Interface &interface, const Arena &arena,
     writeThreads(out, interface, macro);
   for (const EntryPoint &entry : interface.entryPoints)
     writeEntryPoint(out, entry);
+  for (const ExternFunction &function : interface.externFunctions)
+    writeExternFunction(out, function);
   if (!interface.variables.empty())
     writeVariables(out, interface, arena);
   out << "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";

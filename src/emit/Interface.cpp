@@ -109,3 +109,47 @@ Interface emit::nameInterface(ModuleOp module, StringRef name, int64_t threads) 
   }
   return interface;
 }
+
+static std::vector<Parameter> parametersOf(graph::CallOp call) {
+  std::vector<Parameter> parameters;
+  llvm::StringSet<> taken;
+  auto add = [&](StringRef name, Type type, bool isOutput) {
+    parameters.push_back({"", takeName(parameterName(name, isOutput), taken),
+                          cast<RankedTensorType>(type), isOutput});
+  };
+  for (auto [name, input] :
+       llvm::zip(call.getNames().getAsValueRange<StringAttr>(), call.getInputs()))
+    add(name, input.getType(), false);
+  for (auto [index, type] : llvm::enumerate(call.getResultTypes()))
+    add("output" + std::to_string(index), type, true);
+  return parameters;
+}
+
+static bool haveOnePrototype(ArrayRef<Parameter> first, ArrayRef<Parameter> second) {
+  return std::ranges::equal(first, second, [](const Parameter &a, const Parameter &b) {
+    return a.identifier == b.identifier && a.type.getElementType() == b.type.getElementType();
+  });
+}
+
+LogicalResult emit::addExternFunctions(Interface &interface, ModuleOp module) {
+  llvm::StringSet<> taken = {interface.initSymbol(), interface.attachSymbol(),
+                             interface.variableSymbol()};
+  taken.insert_range(llvm::map_range(interface.entryPoints, std::mem_fn(&EntryPoint::symbol)));
+  std::vector<ExternFunction> &functions = interface.externFunctions;
+  WalkResult walk = module.walk([&](graph::CallOp call) -> WalkResult {
+    StringRef symbol = call.getFunction();
+    if (taken.contains(symbol) || isReserved(symbol))
+      return emitError(call.getLoc()) << "the name '" << symbol << "' is taken; choose another";
+    std::vector<Parameter> parameters = parametersOf(call);
+    auto known = llvm::find_if(functions, [&](auto &other) { return other.symbol == symbol; });
+    if (known == functions.end())
+      functions.push_back({symbol.str(), {parameters}});
+    else if (!haveOnePrototype(known->calls.front(), parameters))
+      return emitError(call.getLoc())
+             << "it calls '" << symbol << "' with other parameters than an earlier node does";
+    else if (!llvm::is_contained(known->calls, parameters))
+      known->calls.push_back(parameters);
+    return success();
+  });
+  return failure(walk.wasInterrupted());
+}

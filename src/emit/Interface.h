@@ -19,12 +19,21 @@ struct Parameter {
   bool isOutput;
   /// See graph/EntryPoint.h.
   bool isComplex, isLength;
+
+  bool operator==(const Parameter &) const = default;
 };
 
 struct EntryPoint {
   std::string symbol;
   std::optional<std::string> signature;
   std::vector<Parameter> parameters;
+};
+
+/// A function that the program defines and the model calls.
+struct ExternFunction {
+  std::string symbol;
+  /// The parameters of each different call. They differ only in their shapes.
+  std::vector<std::vector<Parameter>> calls;
 };
 
 struct Variable {
@@ -38,6 +47,7 @@ struct Interface {
   int64_t threads;
   std::vector<EntryPoint> entryPoints;
   std::vector<Variable> variables;
+  std::vector<ExternFunction> externFunctions;
 
   std::string initSymbol() const { return name + "_init"; }
   /// Empty for a model without variables.
@@ -51,6 +61,9 @@ Interface nameInterface(mlir::ModuleOp module, llvm::StringRef name, int64_t thr
 
 /// Converts the lengths that the functions return to a `size_t` of `bits`.
 void convertLengths(mlir::ModuleOp module, unsigned bits);
+
+/// Adds the C functions that `module` calls. Fails if one has no single prototype, or a bad name.
+mlir::LogicalResult addExternFunctions(Interface &interface, mlir::ModuleOp module);
 
 /// `text` with `_` for each character that C does not allow in an identifier.
 std::string toIdentifier(llvm::StringRef text);

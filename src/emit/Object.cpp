@@ -97,7 +97,7 @@ emit::writeObject(mlir::OwningOpRef<mlir::ModuleOp> source, const Interface &int
                                    llvm::CodeGenFileType::ObjectFile))
     return refuse("LLVM cannot write objects for {0}", target.triple().str());
   codeGeneration.run(*module);
-  if (llvm::Error error = checkUndefinedSymbols(object))
+  if (llvm::Error error = checkUndefinedSymbols(object, interface.externFunctions))
     return error;
   return object;
 }

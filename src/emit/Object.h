@@ -24,8 +24,10 @@ llvm::Expected<llvm::SmallVector<char, 0>> writeObject(mlir::OwningOpRef<mlir::M
                                                        const targets::Target &target,
                                                        llvm::raw_ostream *listing);
 
-/// Fails if `object` needs a symbol that `cc main.c model.o -lm` would not find.
-llvm::Error checkUndefinedSymbols(llvm::ArrayRef<char> object);
+/// Fails if `object` needs a symbol that `cc main.c model.o -lm` would not find, besides those
+/// that the program `defines`.
+llvm::Error checkUndefinedSymbols(llvm::ArrayRef<char> object,
+                                  llvm::ArrayRef<ExternFunction> defines);
 
 } // namespace aotc::emit
 

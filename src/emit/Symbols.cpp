@@ -23,7 +23,8 @@ static bool isAlwaysLinked(llvm::StringRef symbol) {
   return allowed.match(symbol);
 }
 
-llvm::Error emit::checkUndefinedSymbols(llvm::ArrayRef<char> object) {
+llvm::Error emit::checkUndefinedSymbols(llvm::ArrayRef<char> object,
+                                        llvm::ArrayRef<ExternFunction> defines) {
   auto file = llvm::object::ObjectFile::createObjectFile(
       llvm::MemoryBufferRef(llvm::StringRef(object.data(), object.size()), "the object"));
   if (!file)
@@ -31,7 +32,8 @@ llvm::Error emit::checkUndefinedSymbols(llvm::ArrayRef<char> object) {
   for (const llvm::object::SymbolRef &symbol : (*file)->symbols()) {
     llvm::StringRef name = llvm::cantFail(symbol.getName());
     bool isUndefined = llvm::cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined;
-    if (isUndefined && !name.empty() && !isAlwaysLinked(name))
+    if (isUndefined && !name.empty() && !isAlwaysLinked(name) &&
+        llvm::none_of(defines, [&](auto &function) { return function.symbol == name; }))
       return refuse("the code for this target would need '{0}', which a C toolchain may lack",
                     name);
   }

@@ -284,6 +284,7 @@ Outcome Execution::run(Operation *op, SmallVector<Tensor> operands) {
       .Case([&](CheckOp check) {
         return operands[0].get(0).integer ? Outcome() : Outcome{.failure = check.getStatus()};
       })
+      .Case([](CallOp) { return Outcome{.failure = Status::ExternFailed}; })
       .Case([&](ReadOp read) {
         auto variable =
             SymbolTable::lookupNearestSymbolFrom<VariableOp>(read, read.getVariableAttr());

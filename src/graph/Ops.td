@@ -211,3 +211,11 @@ def CheckOp : Graph_Op<"check"> {
   let arguments = (ins 0DTensorOf<[I1]>:$condition, Status:$status);
   let assemblyFormat = "$condition `else` $status attr-dict `:` type($condition)";
 }
+
+def CallOp : Graph_Op<"call"> {
+  let summary = "Calls the user's C function, with a pointer to each input and result";
+  let description = "If it returns anything but 0, the call ends. `names` are those of the inputs.";
+  let arguments = (ins StrAttr:$function, Variadic<Graph_Tensor>:$inputs, StrArrayAttr:$names);
+  let results = (outs Variadic<Graph_Tensor>:$results);
+  let assemblyFormat = "$function `(` $inputs `)` attr-dict `:` functional-type($inputs, $results)";
+}

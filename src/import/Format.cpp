@@ -52,8 +52,9 @@ static bool isOnnx(StringRef bytes) {
 
 static bool isMlir(StringRef bytes) {
   constexpr size_t headLength = 4096;
-  return bytes.starts_with("ML\xEFR") ||
-         Regex("^(module[ {]|func\\.func )", Regex::Newline).match(bytes.take_front(headLength));
+  // Locations, which start with "#loc", may fill the whole head.
+  return Regex("^ *(module[ {]|func\\.func |\"builtin\\.module\"|#loc[0-9]* = loc)", Regex::Newline)
+      .match(bytes.take_front(headLength));
 }
 
 Expected<import::Format> import::detectFormat(StringRef bytes) {
@@ -77,7 +78,7 @@ Expected<import::Format> import::detectFormat(StringRef bytes) {
     return refuse("this is an archive; unpack it, or if Keras wrote it, {0}", exportKeras);
   if (isOnnx(bytes))
     return refuse("this is an ONNX model; {0}", convert);
-  if (isMlir(bytes))
-    return refuse("this is MLIR, which is not supported; {0}", convert);
-  return Format::TensorFlow;
+  if (bytes.starts_with("ML\xEFR"))
+    return refuse("this is MLIR bytecode, which is not supported; print it as text");
+  return isMlir(bytes) ? Format::Mlir : Format::TensorFlow;
 }

@@ -7,7 +7,7 @@
 
 namespace aotc::import {
 
-enum class Format { TensorFlow, Tflite };
+enum class Format { TensorFlow, Tflite, Mlir };
 
 /// `path` if it is a file; else the saved_model.pb in it, or in its highest numbered folder.
 llvm::Expected<std::string> findModelFile(llvm::StringRef path);

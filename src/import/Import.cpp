@@ -1,7 +1,9 @@
 #include "import/Import.h"
 
+#include "import/CustomOps.h"
 #include "import/Format.h"
 #include "import/Interface.h"
+#include "import/mlir/Mlir.h"
 #include "import/tensorflow/TensorFlow.h"
 #include "import/tflite/Tflite.h"
 #include "support/Error.h"
@@ -34,6 +36,8 @@ static llvm::Error importInto(ModuleOp module, StringRef path, const Options &op
     return format.takeError();
   if (*format == Format::Tflite)
     return importTflite(module, bytes, options);
+  if (*format == Format::Mlir)
+    return importMlir(module, bytes, options);
   return importTensorFlow(module, bytes, llvm::sys::path::parent_path(*file), options);
 }
 
@@ -41,7 +45,13 @@ llvm::Expected<OwningOpRef<ModuleOp>> import::importModel(MLIRContext &context, 
                                                           const Options &options) {
   context.loadDialect<tf::TfDialect, func::FuncDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
-  if (llvm::Error error = importInto(*module, path, options))
+  Options completed = options;
+  llvm::Expected<CustomOps> customOps = CustomOps::load(&context, completed);
+  if (!customOps)
+    return customOps.takeError();
+  if (llvm::Error error = importInto(*module, path, completed))
+    return prefixed(path, std::move(error));
+  if (llvm::Error error = customOps->apply(*module, completed))
     return prefixed(path, std::move(error));
   return module;
 }

@@ -7,6 +7,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -19,10 +20,14 @@ struct InputShape {
   Shape shape;
 };
 
-/// What --input, --output and --signature say.
+/// What the command line says.
 struct Options {
   std::vector<InputShape> inputs;
-  std::vector<std::string> outputs, signatures;
+  std::vector<std::string> outputs, signatures, opLibraries;
+  /// The C function for each op.
+  llvm::StringMap<std::string> externOps;
+  /// Filled from the libraries: their ops, each with its outputs' names if it has several.
+  llvm::StringMap<std::vector<std::string>> libraryOps;
 
   /// Null if --input does not name it.
   const Shape *findShape(llvm::StringRef input) const;

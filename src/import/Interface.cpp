@@ -132,6 +132,19 @@ func::FuncOp import::createEntryPoint(SymbolTable &symbols, const Signature &sig
   return function;
 }
 
+func::FuncOp import::createPrivateFunction(SymbolTable &symbols, StringRef name, size_t inputCount,
+                                           size_t outputCount) {
+  Builder builder(symbols.getOp()->getContext());
+  Type any = tf::unknownTensorType(builder.getContext());
+  SmallVector<Type> inputs(inputCount, any), outputs(outputCount, any);
+  auto function =
+      func::FuncOp::create(builder.getUnknownLoc(), name, builder.getFunctionType(inputs, outputs));
+  function.setPrivate();
+  function.addEntryBlock();
+  symbols.insert(function);
+  return function;
+}
+
 void import::finishFunction(func::FuncOp function, ValueRange results) {
   auto builder = OpBuilder::atBlockEnd(&function.front());
   func::ReturnOp::create(builder, function.getLoc(), results);

@@ -56,6 +56,10 @@ llvm::Expected<mlir::Type> resolveInputType(llvm::StringRef name, mlir::Type ele
 mlir::func::FuncOp createEntryPoint(mlir::SymbolTable &symbols, const Signature &signature,
                                     mlir::TypeRange inputTypes);
 
+/// Adds a function with an empty block, and with unknown types. Its name may change to be unique.
+mlir::func::FuncOp createPrivateFunction(mlir::SymbolTable &symbols, llvm::StringRef name,
+                                         size_t inputCount, size_t outputCount);
+
 /// Ends the function's block by returning `results`, whose types become the function's.
 void finishFunction(mlir::func::FuncOp function, mlir::ValueRange results);
 

@@ -23,9 +23,11 @@ int main() {
          "regions.\n\n"
          "| Family | Ops |\n|---|---|\n";
   for (const tf::Family *family : tf::allFamilies())
-    llvm::outs() << "| " << family->title << " | "
-                 << asCode(llvm::map_to_vector(family->lowerings, std::mem_fn(&tf::Lowering::kind)))
-                 << " |\n";
+    if (!family->title.empty())
+      llvm::outs() << "| " << family->title << " | "
+                   << asCode(
+                          llvm::map_to_vector(family->lowerings, std::mem_fn(&tf::Lowering::kind)))
+                   << " |\n";
   auto nameOf = [](const import::Translation &row) -> llvm::StringRef {
     return row.builtin == import::fb::Builtin::CUSTOM ? row.twin : EnumNameBuiltin(row.builtin);
   };

@@ -42,7 +42,11 @@ private:
   void continueIf(Value condition, Block *otherwise);
   void returnStatus(int64_t status);
   void generate(Block &block, Block *afterLoop = nullptr);
-  void generate(schedule::CheckOp check);
+  void failUnless(Value condition, graph::Status status);
+  void generate(schedule::CheckOp check) {
+    failUnless(load(check.getCondition()), check.getStatus());
+  }
+  void generate(schedule::CallOp external);
   void generate(schedule::LoopOp loop);
   void generate(schedule::CaseOp choice);
 
@@ -53,6 +57,7 @@ private:
   /// Where it passes the operands of divided layers.
   Value context;
   LLVM::LLVMFuncOp dispatch, initializer;
+  llvm::StringMap<LLVM::LLVMFuncOp> externFunctions;
 
   DenseMap<std::pair<Attribute, Type>, SmallVector<std::pair<LayerOp, LLVM::LLVMFuncOp>>> kernels;
   int64_t kernelCount = 0;
@@ -201,12 +206,29 @@ void Generator::returnStatus(int64_t status) {
   LLVM::ReturnOp::create(e, arith::ConstantIntOp::create(e, status, 32));
 }
 
-void Generator::generate(schedule::CheckOp check) {
+void Generator::failUnless(Value condition, graph::Status status) {
   Block *failure = newBlock();
-  continueIf(load(check.getCondition()), failure);
+  continueIf(condition, failure);
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPointToStart(failure);
-  returnStatus(int64_t(check.getStatus()));
+  returnStatus(int64_t(status));
+}
+
+void Generator::generate(schedule::CallOp external) {
+  auto pointers =
+      llvm::map_to_vector(external.getArguments(), [&](Value view) { return addressOf(view); });
+  LLVM::LLVMFuncOp &callee = externFunctions[external.getFunction()];
+  if (!callee) {
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPointToEnd(module.getBody());
+    SmallVector<Type> parameters(pointers.size(), e.pointerType());
+    callee = LLVM::LLVMFuncOp::create(e, external.getFunction(),
+                                      LLVM::LLVMFunctionType::get(e.getI32Type(), parameters));
+  }
+  Value status = LLVM::CallOp::create(e, callee, pointers).getResult();
+  failUnless(arith::CmpIOp::create(e, arith::CmpIPredicate::eq, status,
+                                   arith::ConstantIntOp::create(e, 0, 32)),
+             graph::Status::ExternFailed);
 }
 
 void Generator::generate(schedule::LoopOp loop) {
@@ -241,7 +263,7 @@ void Generator::generate(Block &block, Block *afterLoop) {
     TypeSwitch<Operation *>(&op)
         .Case([&](LayerOp layer) { call(layer); })
         .Case([&](schedule::LeaveOp leave) { continueIf(load(leave.getCondition()), afterLoop); })
-        .Case<schedule::CheckOp, schedule::LoopOp, schedule::CaseOp>(
+        .Case<schedule::CheckOp, schedule::CallOp, schedule::LoopOp, schedule::CaseOp>(
             [&](auto known) { generate(known); });
   }
 }

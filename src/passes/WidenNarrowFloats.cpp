@@ -130,6 +130,8 @@ private:
   Value apply(Step step, Type narrow, Value value);
   /// Makes the users of `value` see it after `step`.
   void follow(Value value, Step step, Type narrow);
+  /// For values that come from C.
+  void decodeStored(ValueRange values);
   void widenOp(Operation *op);
 
   graph::Builder b;
@@ -156,13 +158,23 @@ void Widener::follow(Value value, Step step, Type narrow) {
     use->set(result);
 }
 
+void Widener::decodeStored(ValueRange values) {
+  for (Value value : values)
+    if (Type narrow = formerTypes.lookup(value)) {
+      setElementType(value, storageType(b.getContext()));
+      follow(value, &Format::decode, narrow);
+    }
+}
+
 void Widener::widenOp(Operation *op) {
   b.setLoc(op->getLoc());
   b.setInsertionPoint(op);
-  if (isa<func::ReturnOp, WriteOp, arith::BitcastOp>(op))
+  if (isa<func::ReturnOp, WriteOp, CallOp, arith::BitcastOp>(op))
     for (OpOperand &operand : op->getOpOperands())
       if (Type narrow = formerTypes.lookup(operand.get()))
         operand.set(apply(&Format::encode, narrow, operand.get()));
+  if (isa<CallOp>(op))
+    return decodeStored(op->getResults());
   if (op->getNumResults() != 1)
     return;
 
@@ -203,11 +215,7 @@ void Widener::widen(func::FuncOp function) {
     retype(op->getResults());
     ops.push_back(op);
   });
-  for (BlockArgument argument : function.getArguments())
-    if (Type narrow = formerTypes.lookup(argument)) {
-      setElementType(argument, storageType(b.getContext()));
-      follow(argument, &Format::decode, narrow);
-    }
+  decodeStored(function.getArguments());
   for (Operation *op : ops)
     widenOp(op);
   Block &body = function.front();

@@ -88,6 +88,7 @@ private:
   void copyAll(ValueRange values, ArrayRef<View> destinations);
   void convertLoop(graph::WhileOp op);
   void convertCase(graph::CaseOp op);
+  void convertCall(graph::CallOp op);
 
   Block &entry;
   DenseMap<Attribute, Value> states;
@@ -118,6 +119,7 @@ void LayerBuilder::convert(Operation *op) {
       })
       .Case([&](graph::WhileOp loop) { convertLoop(loop); })
       .Case([&](graph::CaseOp choice) { convertCase(choice); })
+      .Case([&](graph::CallOp call) { convertCall(call); })
       .Case([&](func::ReturnOp exit) {
         for (auto [result, output] : llvm::zip(exit.getOperands(), outputs))
           copy(views.at(result), View::dense(output, shapeOf(result)));
@@ -261,6 +263,18 @@ void LayerBuilder::convertCase(graph::CaseOp op) {
     copyAll(convertRegion(source, {}), results);
   }
   builder.setInsertionPointAfter(choice);
+}
+
+void LayerBuilder::convertCall(graph::CallOp op) {
+  SmallVector<Value> arguments;
+  for (Value input : op.getInputs()) {
+    View view = views.at(input);
+    bool isDense = view == View{view.base, view.offset, view.shape, rowMajorStrides(view.shape)};
+    arguments.push_back((isDense ? view : denseCopy(view)).materialize(builder));
+  }
+  for (const View &result : allocateResults(op))
+    arguments.push_back(result.materialize(builder));
+  CallOp::create(builder, op.getFunctionAttr(), arguments);
 }
 
 //===----------------------------------------------------------------------===//

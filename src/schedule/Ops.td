@@ -149,6 +149,12 @@ def CheckOp : Schedule_Op<"check"> {
   let assemblyFormat = "$condition `else` $status attr-dict `:` type($condition)";
 }
 
+def CallOp : Schedule_Op<"call"> {
+  let summary = "Passes dense memory to the user's C function, and ends the call unless it returns 0";
+  let arguments = (ins StrAttr:$function, Variadic<AnyStaticShapeMemRef>:$arguments);
+  let assemblyFormat = "$function `(` $arguments `)` attr-dict `:` type($arguments)";
+}
+
 def LoopOp : Schedule_Op<"loop", [NoTerminator]> {
   let summary = "Repeats its body, until a `leave` in it ends that";
   let regions = (region SizedRegion<1>:$body);

@@ -1,3 +1,5 @@
+aotc_protobuf(lowering/Xla proto)
+
 aotc_library(aotcTf
   SOURCES
     Dialect.cpp FreezeVariables.cpp InlineCalls.cpp LowerToGraph.cpp Passes.cpp Prune.cpp
@@ -17,4 +19,7 @@ aotc_library(aotcTf
     AddSeedEntryPoint.cpp lowering/Bits.cpp lowering/Elementary.cpp lowering/Gradients.cpp
     lowering/Indices.cpp lowering/Normalization.cpp lowering/Optimizers.cpp lowering/Philox.cpp
     lowering/Random.cpp lowering/Scatter.cpp
-  LINK aotcGraph)
+  LINK aotcGraph protobuf::libprotobuf)
+target_sources(aotcTf PRIVATE
+  Datasets.cpp ExpandReplicas.cpp RemovePlacement.cpp lowering/Datasets.cpp lowering/Devices.cpp
+  lowering/Extern.cpp lowering/Sequence.cpp lowering/Xla.cpp ${proto})

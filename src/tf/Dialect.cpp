@@ -115,7 +115,9 @@ bool tf::fillsTable(StringRef kind) {
 }
 
 bool tf::hasEffects(StringRef kind) {
-  return kind == "Assert" || writesVariable(kind) || fillsTable(kind);
+  return llvm::is_contained(
+             {"Assert", "ExternCall", "MakeIterator", "XlaHostCompute", "XlaSendToHost"}, kind) ||
+         writesVariable(kind) || fillsTable(kind);
 }
 
 Value tf::skipIdentities(Value value) {

@@ -2,6 +2,7 @@
 
 #include "support/Pass.h"
 #include "tf/Passes.h"
+#include "tf/Placement.h"
 #include "tf/Regions.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -116,12 +117,20 @@ LogicalResult Inliner::expand(Operation *call) {
   copies.map(callee.getArguments(), call->getOperands());
   SmallVector<Operation *> innerCalls;
   for (Operation &op : callee.front().without_terminator()) {
-    collectCalls(builder.clone(op, copies), innerCalls);
+    Operation *copy = builder.clone(op, copies);
+    if (Attribute cluster = call->getAttr(tf::clusterAttribute))
+      copy->setAttr(tf::clusterAttribute, cluster);
+    collectCalls(copy, innerCalls);
     ++copiedOps;
   }
   for (auto [result, returned] :
-       llvm::zip(call->getResults(), callee.front().getTerminator()->getOperands()))
-    result.replaceAllUsesWith(copies.lookup(returned));
+       llvm::zip(call->getResults(), callee.front().getTerminator()->getOperands())) {
+    Value value = copies.lookup(returned);
+    // An entry point's argument has a known type, which the call's users do not expect.
+    if (value.getType() != result.getType() && !result.use_empty())
+      value = tf::createOp(builder, call->getLoc(), "Identity", value, {})->getResult(0);
+    result.replaceAllUsesWith(value);
+  }
   call->erase();
 
   callStack.push_back(callee);

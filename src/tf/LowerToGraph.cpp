@@ -2,6 +2,7 @@
 // values of its inputs.
 
 #include "support/Pass.h"
+#include "tf/Declarations.h"
 #include "tf/Passes.h"
 #include "tf/lowering/Boundary.h"
 #include "tf/lowering/Lowering.h"
@@ -17,6 +18,8 @@ static std::string whyUnsupported(Operation *op) {
   StringRef kind = kindOf(op);
   if (kind == "Placeholder")
     return "this placeholder is needed, but is not among the signature's inputs";
+  if (isHostTransfer(kind))
+    return "a transfer to or from the host needs a C function: add --extern-op KEY=c_function";
   return llvm::formatv("the op '{0}' is not supported", kind);
 }
 

@@ -1,7 +1,9 @@
 #include "tf/Passes.h"
 
 #include "graph/Ops.h"
+#include "tf/Datasets.h"
 #include "tf/Dialect.h"
+#include "tf/Placement.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
@@ -10,10 +12,12 @@ using namespace mlir;
 using namespace aotc;
 
 static constexpr std::array pipeline = {
-    tf::createRaiseControlFlowPass,  tf::createInlineCallsPass,
-    tf::createForwardInvariantsPass, tf::createPrunePass,
-    tf::createRunInitializerPass,    tf::createFreezeVariablesPass,
-    tf::createLowerToGraphPass,      tf::createAddSeedEntryPointPass};
+    tf::createRaiseControlFlowPass,     tf::createRemovePlacementPass,
+    tf::createOpenDatasetFunctionsPass, tf::createInlineCallsPass,
+    tf::createForwardInvariantsPass,    tf::createPrunePass,
+    tf::createExpandReplicasPass,       tf::createBindIteratorsPass,
+    tf::createRunInitializerPass,       tf::createFreezeVariablesPass,
+    tf::createLowerToGraphPass,         tf::createAddSeedEntryPointPass};
 
 void tf::buildPipeline(OpPassManager &modulePm) {
   for (auto create : pipeline)

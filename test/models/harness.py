@@ -25,7 +25,9 @@ def integers(*shape, low=-20, high=20, dtype=np.int32):
 def documented_ops(section):
     """The ops that aotc's tables hold, from one section of the page that lists them."""
     page = subprocess.check_output([BUILD / "bin/aotc-list-ops"], text=True)
-    return set(re.findall(r"`(\w+)`", page.split(f"## {section}\n")[1].split("## ")[0]))
+    text = page.split(f"## {section}\n")[1].split("## ")[0]
+    # The words before a table are about ops that have no row.
+    return set(re.findall(r"`(\w+)`", text.split("|", 1)[-1]))
 
 
 def documented_families(*titles):
@@ -38,10 +40,15 @@ def documented_families(*titles):
 class Compiled:
     """A compiled model with its arena."""
 
-    def __init__(self, stem):
+    def __init__(self, stem, c_code=""):
+        """`c_code` defines the functions that the model calls."""
         self.header = stem.with_suffix(".h").read_text()
         library = stem.with_suffix(".so")
-        subprocess.run(["cc", "-shared", stem.with_suffix(".o"), "-o", library, "-lm"], check=True)
+        files = [stem.with_suffix(".o")]
+        if c_code:
+            files += ["-fPIC", "-Wl,-Bsymbolic", stem.with_suffix(".c")]
+            files[-1].write_text(f'#include "{stem.name}.h"\n{c_code}')
+        subprocess.run(["cc", "-shared", *files, "-o", library, "-lm"], check=True)
         self.library = ctypes.CDLL(str(library))
         size, alignment = self.macro("ARENA_SIZE"), self.macro("ARENA_ALIGN")
         self.memory = np.full(size + alignment, 0xFF, np.uint8)
@@ -92,10 +99,10 @@ class ModelTest(unittest.TestCase):
         command = [BUILD / "bin/aotc", model, "-o", stem.with_suffix(".o"), "--name", "m", *flags]
         return stem, subprocess.run(command, capture_output=True, text=True, errors="replace")
 
-    def compile(self, model, *flags):
+    def compile(self, model, *flags, c_code=""):
         stem, result = self.run_aotc(model, flags)
         self.assertEqual(result.returncode, 0, result.stderr)
-        return Compiled(stem)
+        return Compiled(stem, c_code)
 
     def assert_refused(self, model, message, *flags):
         stem, result = self.run_aotc(model, flags)

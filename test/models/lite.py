@@ -25,8 +25,23 @@ def options(table, **fields):
     return unpacked
 
 
+class VariableTensor:
+    """An input of `single_op` that holds state."""
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, shape):
+        self.shape = shape
+
+
 def single_op(name, inputs, output, settings=None, version=1):
-    """Returns a model of one op, and its input: the op's first. `output` gives a type and shape."""
+    """Returns a model of one op, and its input: the op's first. An input may be None.
+
+    `output` gives a type and a shape, or is a list for several outputs.
+    """
+    outputs = output if isinstance(output, list) else [output]
+    indices = [-1 if array is None else index for index, array in enumerate(inputs)]
+    inputs = [np.zeros(1, np.float32) if array is None else array for array in inputs]
     tensors = [
         options(
             "Tensor",
@@ -34,15 +49,22 @@ def single_op(name, inputs, output, settings=None, version=1):
             shape=list(array.shape),
             type=getattr(schema.TensorType, array.dtype.name.upper()),
             buffer=index if index < len(inputs) else 0,
+            isVariable=isinstance(array, VariableTensor),
         )
-        for index, array in enumerate([*inputs, output])
+        for index, array in enumerate([*inputs, *outputs])
     ]
-    op = options("Operator", inputs=list(range(len(inputs))), outputs=[len(inputs)])
+    op = options("Operator", inputs=indices, outputs=list(range(len(inputs), len(tensors))))
     if settings:
         op.builtinOptions = settings
         op.builtinOptionsType = getattr(schema.BuiltinOptions, type(settings).__name__[:-1])
     code = getattr(schema.BuiltinOperator, name)
-    buffers = [options("Buffer", data=np.frombuffer(array, np.uint8)) for array in inputs[1:]]
+    buffers = [
+        options(
+            "Buffer",
+            data=None if isinstance(array, VariableTensor) else np.frombuffer(array, np.uint8),
+        )
+        for array in inputs[1:]
+    ]
     subgraph = options("SubGraph", tensors=tensors, inputs=[0], outputs=op.outputs, operators=[op])
     model = options(
         "Model",
@@ -72,16 +94,24 @@ def ops_in(content):
     return {OP_NAMES[max(code.builtinCode, code.deprecatedBuiltinCode)] for code in codes}
 
 
-def run(content, inputs):
-    """Returns the inputs and the named outputs in the subgraph's order. `inputs` are by key."""
+def load(content):
     interpreter = tf.lite.Interpreter(
         model_content=content,
         experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
     )
     interpreter.allocate_tensors()
+    return interpreter
+
+
+def run(content, inputs):
+    """Returns the inputs and the named outputs in the subgraph's order. `inputs` are by key."""
+    return invoke(load(content), inputs.__getitem__)
+
+
+def invoke(interpreter, input_for):
     ordered = []
     for detail in interpreter.get_input_details():
-        ordered.append(inputs[detail["name"].removeprefix("serving_default_").split(":")[0]])
+        ordered.append(input_for(detail["name"].removeprefix("serving_default_").split(":")[0]))
         interpreter.set_tensor(detail["index"], ordered[-1])
     interpreter.invoke()
     details = interpreter.get_output_details()

@@ -94,7 +94,7 @@ class LiteTest(ModelTest):
         for part, fields, message in [
             ("model", {"version": 4}, "version 4 of the .tflite format is not supported"),
             ("model", {"subgraphs": []}, "this .tflite is truncated or damaged"),
-            ("code", {"builtinCode": 16}, "node 't2': the op 'LSTM' is not supported"),
+            ("code", {"builtinCode": 30}, "node 't2': the op 'SKIP_GRAM' is not supported"),
             ("code", {"builtinCode": 999}, "the op with the code 999 is not supported"),
             ("code", {**codes, "customCode": "Mine"}, "the custom op 'Mine' is not supported"),
             ("op", {"inputs": [0, 7]}, "this .tflite is truncated or damaged"),
@@ -108,7 +108,8 @@ class LiteTest(ModelTest):
                 "quantized tensors are not supported",
             ),
             ("constant", {"type": 17}, "elements of type int4 are not supported"),
-            ("constant", {"isVariable": True}, "variable and sparse tensors are not supported"),
+            ("constant", {"isVariable": True}, "a variable tensor must hold real numbers, and no"),
+            ("constant", {"sparsity": options("SparsityParameters")}, "sparse tensors are not"),
             ("constant", {"buffer": 0}, "the tensor 't1' has no value"),
             ("constant", {"shape": [2, 4]}, "the shape [2, 4] has 24 bytes instead of 32"),
             ("input", {"shapeSignature": [-1, -1]}, "add --input t0=1,N with a size for each N"),

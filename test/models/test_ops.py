@@ -7,6 +7,7 @@ import lite
 import numeric_cases  # noqa: F401 (adds to CASES)
 import signal_cases
 import test_flow
+import test_lite_state
 import training_cases  # noqa: F401 (adds to CASES)
 from harness import ModelTest, documented_families, documented_ops, floats, integers
 from op_cases import CASES
@@ -100,6 +101,8 @@ class OpTest(ModelTest):
                 used_in_lite |= self.check_lite(content, {"t0": first_input})
 
         used |= documented_families("Loops and branches", *test_flow.FAMILIES)
+        used |= documented_families("Replicas and shards", "XLA", "Input pipelines")
+        used_in_lite |= test_lite_state.OPS
         self.assertEqual(documented_ops("TensorFlow") - used, set())
         used_in_lite |= signal_cases.LITE_OPS | signal_cases.CUSTOM_OPS
         self.assertEqual(documented_ops("TensorFlow Lite") - used_in_lite, set())

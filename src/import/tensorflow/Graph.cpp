@@ -32,6 +32,9 @@ std::optional<int64_t> Graph::positionOfOutput(const pb::Node &node, StringRef n
     return positionIn(map_range(function->signature().output_arg(),
                                 [](auto &output) -> StringRef { return output.name(); }),
                       name);
+  if (std::vector<std::string> names = library->options->libraryOps.lookup(node.op());
+      !names.empty())
+    return positionIn(names, name);
   // For an op without a lowering any answer does, since it is refused later.
   const tf::Lowering *lowering = tf::findLowering(node.op());
   return lowering && !lowering->outputNames.empty() ? positionIn(lowering->outputNames, name) : 0;

@@ -15,7 +15,13 @@ using Edge = std::pair<llvm::StringRef, int64_t>;
 /// The output that means "after the node has run".
 inline constexpr int64_t controlOutput = -1;
 
-using FunctionLibrary = llvm::StringMap<const pb::Function *>;
+struct Options;
+
+/// The model's functions by name.
+struct FunctionLibrary : llvm::StringMap<const pb::Function *> {
+  /// For the ops that the user defines.
+  const Options *options;
+};
 
 /// A node that has to be imported.
 struct Step {

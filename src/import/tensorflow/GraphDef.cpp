@@ -60,7 +60,7 @@ static Expected<std::vector<StringRef>> findPlaceholders(const Graph &graph, con
 
 Error import::importCutGraph(mlir::ModuleOp module, const pb::Graph &source,
                              const Options &options) {
-  FunctionLibrary library = indexFunctions(source);
+  FunctionLibrary library = indexFunctions(source, options);
   Expected<Graph> graph = Graph::create(source.node(), library);
   if (!graph)
     return graph.takeError();
@@ -92,6 +92,8 @@ Error import::importCutGraph(mlir::ModuleOp module, const pb::Graph &source,
   if (Error error = problems.take())
     return error;
 
+  if (Error error = importer.cutIterators(signature, cut, options))
+    return error;
   Expected<std::vector<StringRef>> placeholders = findPlaceholders(*graph, cut);
   if (!placeholders)
     return placeholders.takeError();
@@ -105,6 +107,6 @@ Error import::importGraphDef(mlir::ModuleOp module, const pb::Graph &source,
                              const Options &options) {
   if (Error error = importCutGraph(module, source, options))
     return error;
-  FunctionLibrary library = indexFunctions(source);
+  FunctionLibrary library = indexFunctions(source, options);
   return addDefaultInitializer(module, source, cantFail(Graph::create(source.node(), library)));
 }

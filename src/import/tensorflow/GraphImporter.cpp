@@ -2,14 +2,16 @@
 
 #include "import/tensorflow/Attributes.h"
 #include "support/Error.h"
+#include "tf/Declarations.h"
 #include "tf/Dialect.h"
+#include "tf/Placement.h"
 
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::import;
 
-FunctionLibrary import::indexFunctions(const pb::Graph &source) {
-  FunctionLibrary library;
+FunctionLibrary import::indexFunctions(const pb::Graph &source, const Options &options) {
+  FunctionLibrary library{{}, &options};
   for (const pb::Function &function : source.library().function())
     library[function.signature().name()] = &function;
   return library;
@@ -27,7 +29,9 @@ std::optional<Shape> GraphImporter::declaredShape(Edge tensor, bool isShapeGiven
     if (!isOld || !shape->shape().dim().empty())
       return convertShape(shape->shape());
   }
-  const pb::AttributeValue *shapes = findAttribute(node, "_output_shapes");
+  const pb::AttributeValue *shapes =
+      findAttribute(node, StringRef(node.op()).starts_with("IteratorGetNext") ? "output_shapes"
+                                                                              : "_output_shapes");
   if (shapes && tensor.second < shapes->list().shape_size())
     return convertShape(shapes->list().shape(tensor.second));
   return std::nullopt;
@@ -55,6 +59,35 @@ llvm::Error GraphImporter::addInput(Cut &cut, StringRef name, Edge tensor,
   cut.inputs.push_back(tensor);
   cut.inputTypes.push_back(*type);
   return llvm::Error::success();
+}
+
+llvm::Error GraphImporter::cutIterators(Signature &signature, Cut &cut, const Options &options) {
+  llvm::Expected<std::vector<Step>> steps = graph.schedule(cut.outputs, cut.inputs);
+  if (!steps)
+    return steps.takeError();
+  DenseSet<Edge> started, used(cut.outputs.begin(), cut.outputs.end());
+  DenseMap<const pb::Node *, const Step *> readers;
+  for (const Step &step : *steps) {
+    used.insert_range(step.inputs);
+    if (step.node->op() == "MakeIterator" && step.inputs.size() == 2)
+      started.insert(step.inputs[1]);
+    if (step.node->op() == "IteratorGetNext" || step.node->op() == "IteratorGetNextSync")
+      readers[step.node] = &step;
+  }
+  Problems problems;
+  for (const pb::Node &node : graph.nodes()) {
+    const Step *step = readers.lookup(&node);
+    if (!step || step->inputs.empty() || started.contains(step->inputs.front()))
+      continue;
+    for (int64_t output : llvm::seq(step->outputCount)) {
+      Edge tensor(node.name(), output);
+      if (!used.contains(tensor) || llvm::is_contained(cut.inputs, tensor))
+        continue;
+      signature.inputs.push_back({node.name() + (output > 0 ? ":" + std::to_string(output) : "")});
+      problems.add(addInput(cut, signature.inputs.back().name, tensor, std::nullopt, options));
+    }
+  }
+  return problems.take();
 }
 
 llvm::Error GraphImporter::addEntryPoint(const Signature &signature, const Cut &cut) {
@@ -109,12 +142,29 @@ llvm::Error GraphImporter::importBody(func::FuncOp function, const Graph &body, 
   return llvm::Error::success();
 }
 
+/// The types of an unknown op's outputs. Null unless the node leaves no doubt about them.
+static ArrayAttr declaredResults(Builder &builder, const pb::Node &node) {
+  const pb::AttributeValue *shapes = findAttribute(node, "_output_shapes");
+  if (!shapes || shapes->list().shape_size() != 1)
+    return nullptr;
+  llvm::SmallSetVector<pb::DataType, 2> types;
+  for (const pb::Node::Attribute &attribute : node.attr())
+    if (attribute.value().has_type())
+      types.insert(attribute.value().type());
+  std::optional<Shape> shape = convertShape(shapes->list().shape(0));
+  if (types.size() != 1 || !shape || llvm::is_contained(*shape, -1))
+    return nullptr;
+  return builder.getTypeArrayAttr(
+      RankedTensorType::get(*shape, convertType(builder.getContext(), types.front())));
+}
+
 llvm::Expected<Operation *> GraphImporter::importNode(OpBuilder &builder, const Step &step,
                                                       ValueRange inputs) {
   NamedAttrList attributes;
   for (const pb::Node::Attribute &attribute : step.node->attr()) {
     // These are notes for TensorFlow's own tools, and their names could clash with ours.
-    if (attribute.key().empty() || attribute.key().starts_with('_'))
+    if (attribute.key().empty() ||
+        (attribute.key().starts_with('_') && attribute.key() != tf::clusterAttribute))
       continue;
     llvm::Expected<Attribute> value = convertAttribute(
         builder, attribute.value(), [&](StringRef name) { return declareFunction(name); });
@@ -130,6 +180,9 @@ llvm::Expected<Operation *> GraphImporter::importNode(OpBuilder &builder, const 
   StringRef kind = step.node->op();
   if (kind.empty())
     return refuse("it has no op");
+  if (graph.functions().options->externOps.contains(kind))
+    if (ArrayAttr types = declaredResults(builder, *step.node))
+      attributes.set(tf::resultTypesAttribute, types);
   if (graph.functions().contains(kind)) {
     attributes.set("f", declareFunction(kind));
     kind = "LegacyCall";
@@ -145,14 +198,8 @@ Attribute GraphImporter::declareFunction(StringRef name) {
     return builder.getUnitAttr();
   func::FuncOp &function = declared[name];
   if (!function) {
-    Type any = tf::unknownTensorType(builder.getContext());
-    SmallVector<Type> inputs(definition->signature().input_arg_size(), any);
-    SmallVector<Type> outputs(definition->signature().output_arg_size(), any);
-    function = func::FuncOp::create(builder.getUnknownLoc(), name,
-                                    builder.getFunctionType(inputs, outputs));
-    function.setPrivate();
-    function.addEntryBlock();
-    symbols.insert(function);
+    function = createPrivateFunction(symbols, name, definition->signature().input_arg_size(),
+                                     definition->signature().output_arg_size());
     withoutBody.emplace_back(function, definition);
   }
   return FlatSymbolRefAttr::get(function);

@@ -8,7 +8,7 @@
 
 namespace aotc::import {
 
-FunctionLibrary indexFunctions(const pb::Graph &source);
+FunctionLibrary indexFunctions(const pb::Graph &source, const Options &options);
 
 /// The tensors behind an entry point's ports, in their order.
 struct Cut {
@@ -27,6 +27,9 @@ public:
   /// Adds `tensor` to the inputs of `cut`. `promised` is the shape that a signature states.
   llvm::Error addInput(Cut &cut, llvm::StringRef name, Edge tensor,
                        const std::optional<Shape> &promised, const Options &options);
+
+  /// Makes inputs of the elements of iterators that the entry point reads but does not start.
+  llvm::Error cutIterators(Signature &signature, Cut &cut, const Options &options);
 
   llvm::Error addEntryPoint(const Signature &signature, const Cut &cut);
   /// Adds the function that runs `nodes` at compile time, in their order.

@@ -72,7 +72,7 @@ static Expected<Edge> findPort(const Graph &graph, const pb::Signature::Port &po
 }
 
 static Error importSignature(GraphImporter &importer, const Graph &graph,
-                             const pb::Signature &definition, const Signature &signature,
+                             const pb::Signature &definition, Signature signature,
                              const Options &options) {
   Cut cut;
   Problems problems;
@@ -92,6 +92,8 @@ static Error importSignature(GraphImporter &importer, const Graph &graph,
       problems.add(tensor.takeError());
   }
   if (Error error = problems.take())
+    return error;
+  if (Error error = importer.cutIterators(signature, cut, options))
     return error;
   return importer.addEntryPoint(signature, cut);
 }
@@ -120,7 +122,7 @@ Error import::importSavedModel(mlir::ModuleOp module, const pb::SavedModel &mode
   if (!serving)
     return serving.takeError();
   const pb::MetaGraph &meta = **serving;
-  FunctionLibrary library = indexFunctions(meta.graph_def());
+  FunctionLibrary library = indexFunctions(meta.graph_def(), options);
   Expected<Graph> graph = Graph::create(meta.graph_def().node(), library);
   if (!graph)
     return graph.takeError();

@@ -17,8 +17,8 @@ Value Operator::emit(StringRef kind, ValueRange operands, Attributes attributes)
 
 Value Operator::emitTwin(Attributes attributes) {
   auto present = llvm::filter_to_vector(inputs, [](Value input) { return bool(input); });
-  return tf::createOp(*this, getLoc(), twin, present, attributes, outputTensors.size())
-      ->getResult(0);
+  Operation *op = tf::createOp(*this, getLoc(), twin, present, attributes, outputTensors.size());
+  return outputTensors.empty() ? Value() : op->getResult(0);
 }
 
 Value Operator::integers(ShapeRef values) {
@@ -62,4 +62,13 @@ NamedAttribute Operator::spatial(StringRef name, ShapeRef sizes) {
   llvm::append_range(all, sizes);
   all.push_back(1);
   return {name, getI64ArrayAttr(all)};
+}
+
+void Operator::updateState(size_t index, Value value) {
+  if (!inputVariables[index]) {
+    problem = "its state is not a variable tensor";
+    return;
+  }
+  value = emit("Reshape", {value, integers(shapeOf(*inputTensors[index]))});
+  tf::createOp(*this, getLoc(), "AssignVariableOp", {inputVariables[index], value}, {}, 0);
 }

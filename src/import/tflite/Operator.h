@@ -37,6 +37,11 @@ public:
   llvm::StringRef twin;
   /// Set by a translation that refuses the operator.
   std::string problem;
+  /// The handle of each input that is a variable tensor, and otherwise null.
+  llvm::SmallVector<Value> inputVariables;
+  /// The function for a subgraph, or a unit attribute after setting `problem`.
+  llvm::function_ref<mlir::Attribute(int subgraph)> functionOf;
+  llvm::function_ref<void(int subgraph)> addInitializer;
 
   Value optionalInput(size_t index) const {
     return index < inputs.size() ? inputs[index] : nullptr;
@@ -66,6 +71,8 @@ public:
   /// Adds the bias at `biasInput`, if there is one, and applies the fused activation.
   Value finish(Value sum, size_t biasInput, fb::Activation activation);
   Value activate(Value value, fb::Activation activation);
+  /// Writes to the variable tensor that is the input `index`.
+  void updateState(size_t index, Value value);
 
   mlir::NamedAttribute integer(llvm::StringRef name, int64_t value) {
     return {name, getI64IntegerAttr(value)};
@@ -96,6 +103,9 @@ struct Translation {
   /// takes.
   mlir::Value (*translate)(Operator &) = nullptr;
 };
+
+/// For a custom op that the user supplies: the op of its name, with its options as attributes.
+mlir::Value translateSuppliedOp(Operator &op);
 
 llvm::ArrayRef<Translation> allTranslations();
 

@@ -8,6 +8,8 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::import;
@@ -72,12 +74,28 @@ static Signature describe(const fb::Model &model, const fb::Signature *definitio
 
 namespace {
 
+/// What the importers of a model's subgraphs share.
+struct Source {
+  StringRef file;
+  const fb::Model &model;
+  const Options &options;
+  SymbolTable symbols;
+  /// The subgraphs that operators run, and those of them that are still to be imported.
+  DenseMap<size_t, func::FuncOp> functions = DenseMap<size_t, func::FuncOp>();
+  SmallVector<size_t> withoutBody = {};
+  DenseSet<int64_t> initializers = DenseSet<int64_t>();
+  /// Tensors' names need not differ, but variables' must.
+  std::map<std::pair<size_t, size_t>, std::string> variableNames = {};
+};
+
 class SubgraphImporter {
 public:
-  SubgraphImporter(MLIRContext *context, StringRef file, const fb::Model &model, size_t index)
-      : file(file), model(model), subgraph(*model.subgraphs()->Get(index)), builder(context) {}
+  SubgraphImporter(Source &shared, size_t index)
+      : shared(shared), model(shared.model), subgraph(*model.subgraphs()->Get(index)),
+        subgraphIndex(index), builder(shared.symbols.getOp()->getContext()) {}
 
-  llvm::Error run(SymbolTable &symbols, const Signature &signature, const Options &options);
+  llvm::Error importEntryPoint(const Signature &signature);
+  llvm::Error importFunction(func::FuncOp function);
 
 private:
   const fb::Tensor &tensor(size_t index) const { return *subgraph.tensors()->Get(index); }
@@ -85,18 +103,26 @@ private:
     return NameLoc::get(builder.getStringAttr(tensorName(subgraph, index)));
   }
   fb::Builtin builtinOf(const fb::Operator &op) const;
+  StringRef suppliedNameOf(const fb::Operator &op) const;
+  Location locationOf(const fb::Operator &op);
   const Translation *findTranslation(const fb::Operator &op) const;
-  SmallVector<const fb::Operator *> neededOperators(const Signature &signature) const;
+  SmallVector<const fb::Operator *> neededOperators(ArrayRef<int> outputs) const;
   std::string whyUnsupported(const fb::Operator &op);
   llvm::Error refuseUnsupported(ArrayRef<const fb::Operator *> operators);
   llvm::Expected<Value> valueOf(size_t index);
+  llvm::Expected<Value> handleOf(size_t index);
+  Attribute declareFunction(Operator &op, int index);
+  void addInitializer(Operator &op, int index);
   llvm::Error importOperator(const fb::Operator &source);
+  llvm::Error importBody(func::FuncOp function, ArrayRef<const fb::Operator *> operators,
+                         ArrayRef<int> outputs);
 
-  StringRef file;
+  Source &shared;
   const fb::Model &model;
   const fb::Subgraph &subgraph;
+  size_t subgraphIndex;
   OpBuilder builder;
-  DenseMap<size_t, Value> values;
+  DenseMap<size_t, Value> values, handles;
 };
 
 } // namespace
@@ -106,7 +132,25 @@ fb::Builtin SubgraphImporter::builtinOf(const fb::Operator &op) const {
   return std::max(code.code(), fb::Builtin(code.small_code()));
 }
 
+/// Empty unless it is a custom op that the user supplies.
+StringRef SubgraphImporter::suppliedNameOf(const fb::Operator &op) const {
+  StringRef name = flatbuffers::GetCstring(model.codes()->Get(op.code_index())->custom_name());
+  bool isSupplied =
+      shared.options.libraryOps.contains(name) || shared.options.externOps.contains(name);
+  return builtinOf(op) == fb::Builtin::CUSTOM && isSupplied ? name : "";
+}
+
+Location SubgraphImporter::locationOf(const fb::Operator &op) {
+  if (sizeOf(op.outputs()) > 0)
+    return locationOf(op.outputs()->Get(0));
+  return NameLoc::get(builder.getStringAttr(EnumNameBuiltin(builtinOf(op))));
+}
+
 const Translation *SubgraphImporter::findTranslation(const fb::Operator &op) const {
+  static constexpr Translation supplied = {fb::Builtin::CUSTOM, 0, INT32_MAX, "",
+                                           translateSuppliedOp};
+  if (!suppliedNameOf(op).empty())
+    return &supplied;
   std::string name = flatbuffers::GetString(model.codes()->Get(op.code_index())->custom_name());
   const Translation *found =
       llvm::find_if(allTranslations(), [&, builtin = builtinOf(op)](const Translation &row) {
@@ -115,16 +159,16 @@ const Translation *SubgraphImporter::findTranslation(const fb::Operator &op) con
   return found == allTranslations().end() ? nullptr : found;
 }
 
-/// An operator without outputs exists for its effect, and so may one that holds other subgraphs.
-SmallVector<const fb::Operator *>
-SubgraphImporter::neededOperators(const Signature &signature) const {
-  DenseSet<int64_t> needed;
-  for (const Port &output : signature.outputs)
-    needed.insert(output.index);
+/// An operator without outputs exists for its effect, and so may one that runs other subgraphs or
+/// has a variable tensor.
+SmallVector<const fb::Operator *> SubgraphImporter::neededOperators(ArrayRef<int> outputs) const {
+  DenseSet<int64_t> needed(outputs.begin(), outputs.end());
+  auto isVariable = [&](int index) { return index >= 0 && tensor(index).is_variable(); };
   SmallVector<const fb::Operator *> operators;
   SmallVector<const fb::Operator *> all = listOf(subgraph.operators());
   for (const fb::Operator *op : llvm::reverse(all)) {
-    if (sizeOf(op->outputs()) > 0 &&
+    if (sizeOf(op->outputs()) > 0 && llvm::none_of(listOf(op->inputs()), isVariable) &&
+        llvm::none_of(listOf(op->outputs()), isVariable) &&
         !llvm::is_contained({fb::Builtin::IF, fb::Builtin::WHILE}, builtinOf(*op)) &&
         llvm::none_of(listOf(op->outputs()), [&](int output) { return needed.contains(output); }))
       continue;
@@ -150,7 +194,7 @@ std::string SubgraphImporter::whyUnsupported(const fb::Operator &op) {
 
   for (const flatbuffers::Vector<int> *list : {op.inputs(), op.outputs()})
     for (int index : listOf(list)) {
-      if (index < 0)
+      if (index < 0 || tensor(index).type() == fb::ElementType::RESOURCE)
         continue;
       const fb::Tensor &used = tensor(index);
       Type type = convertType(builder.getContext(), used.type());
@@ -158,8 +202,8 @@ std::string SubgraphImporter::whyUnsupported(const fb::Operator &op) {
         return "quantized tensors are not supported; convert the model without quantization";
       if (!isNumeric(type))
         return "elements of type " + tf::formatType(type) + " are not supported";
-      if (used.is_variable() || used.sparsity())
-        return "variable and sparse tensors are not supported";
+      if (used.sparsity())
+        return "sparse tensors are not supported";
     }
   return "";
 }
@@ -168,10 +212,7 @@ llvm::Error SubgraphImporter::refuseUnsupported(ArrayRef<const fb::Operator *> o
   llvm::MapVector<StringAttr, SmallVector<Location>> places;
   for (const fb::Operator *op : operators)
     if (std::string reason = whyUnsupported(*op); !reason.empty())
-      places[builder.getStringAttr(reason)].push_back(
-          sizeOf(op->outputs()) > 0
-              ? locationOf(op->outputs()->Get(0))
-              : NameLoc::get(builder.getStringAttr(EnumNameBuiltin(builtinOf(*op)))));
+      places[builder.getStringAttr(reason)].push_back(locationOf(*op));
   Problems problems;
   for (auto &[reason, locations] : places)
     problems.add(atNode(tf::nodeNameOf(locations.front()),
@@ -180,17 +221,45 @@ llvm::Error SubgraphImporter::refuseUnsupported(ArrayRef<const fb::Operator *> o
   return problems.take();
 }
 
-/// A tensor that nothing has made so far is a constant.
+/// Null unless the tensor is a variable. TFLite starts each with zeros.
+llvm::Expected<Value> SubgraphImporter::handleOf(size_t index) {
+  if (!tensor(index).is_variable() || handles.contains(index))
+    return handles.lookup(index);
+  Type type = convertType(builder.getContext(), tensor(index).type());
+  Shape shape = shapeOf(tensor(index));
+  size_t buffer = tensor(index).buffer();
+  if (!type.isIntOrFloat() || (buffer != 0 && sizeOf(model.buffers()->Get(buffer)->data()) > 0))
+    return refuse("a variable tensor must hold real numbers, and no saved value");
+  if (llvm::Error error = checkConstantShape(shape, type))
+    return error;
+  std::string name = tensorName(subgraph, index);
+  if (llvm::is_contained(llvm::make_second_range(shared.variableNames), name))
+    name += llvm::formatv(".{0}.{1}", subgraphIndex, index);
+  name = shared.variableNames.try_emplace({subgraphIndex, index}, name).first->second;
+  Operation *op =
+      tf::createOp(builder, locationOf(index), "VarHandleOp", {},
+                   {{"shared_name", builder.getStringAttr(name)},
+                    {tf::savedValueAttribute, graph::Tensor(shape, type).toAttribute()}});
+  return handles[index] = op->getResult(0);
+}
+
+/// A tensor that nothing has made so far is a variable or a constant.
 llvm::Expected<Value> SubgraphImporter::valueOf(size_t index) {
   if (Value known = values.lookup(index))
     return known;
+  if (tensor(index).is_variable()) {
+    llvm::Expected<Value> handle = handleOf(index);
+    if (!handle)
+      return handle.takeError();
+    return tf::createOp(builder, locationOf(index), "ReadVariableOp", *handle, {})->getResult(0);
+  }
   const fb::Tensor &constant = tensor(index);
   StringRef bytes;
   if (constant.buffer() != 0) {
     const fb::Buffer &buffer = *model.buffers()->Get(constant.buffer());
     bytes = buffer.data()
                 ? llvm::toStringRef(ArrayRef(buffer.data()->data(), buffer.data()->size()))
-                : file.substr(buffer.offset(), buffer.size());
+                : shared.file.substr(buffer.offset(), buffer.size());
   }
   Type type = convertType(builder.getContext(), constant.type());
   Shape shape = shapeOf(constant);
@@ -205,15 +274,55 @@ llvm::Expected<Value> SubgraphImporter::valueOf(size_t index) {
   return values[index] = op->getResult(0);
 }
 
+Attribute SubgraphImporter::declareFunction(Operator &op, int index) {
+  if (size_t(index) >= sizeOf(model.subgraphs())) {
+    op.problem = "the model has no subgraph " + std::to_string(index);
+    return builder.getUnitAttr();
+  }
+  func::FuncOp &function = shared.functions[index];
+  if (!function) {
+    const fb::Subgraph &callee = *model.subgraphs()->Get(index);
+    function = createPrivateFunction(shared.symbols, "subgraph" + std::to_string(index),
+                                     sizeOf(callee.inputs()), sizeOf(callee.outputs()));
+    shared.withoutBody.push_back(index);
+  }
+  return FlatSymbolRefAttr::get(function);
+}
+
+/// It runs at compile time, which is the same only if nothing happens before it.
+void SubgraphImporter::addInitializer(Operator &op, int index) {
+  if (!builder.getBlock()->empty() ||
+      !cast<func::FuncOp>(builder.getBlock()->getParentOp()).isPublic())
+    op.problem = "it must be the first operator of an entry point";
+  if (!shared.initializers.insert(index).second)
+    return;
+  func::FuncOp function = createPrivateFunction(shared.symbols, "initializer", 0, 0);
+  function.setPublic();
+  function->setAttr(tf::initializerAttribute, builder.getUnitAttr());
+  auto inside = OpBuilder::atBlockEnd(&function.front());
+  tf::createOp(inside, op.getLoc(), "LegacyCall", {}, {{"f", declareFunction(op, index)}}, 0);
+  finishFunction(function, {});
+}
+
 llvm::Error SubgraphImporter::importOperator(const fb::Operator &source) {
+  using enum fb::Builtin;
   const Translation &translation = *findTranslation(source);
-  Operator op(locationOf(source.outputs()->Get(0)), builder, source);
-  op.twin = translation.twin;
+  StringRef supplied = suppliedNameOf(source);
+  if (sizeOf(source.outputs()) == 0 && supplied.empty() &&
+      !llvm::is_contained({ASSIGN_VARIABLE, CALL_ONCE, IF, WHILE}, translation.builtin))
+    return refuse("an op '{0}' has no output", EnumNameBuiltin(translation.builtin));
+  Operator op(locationOf(source), builder, source);
+  op.twin = supplied.empty() ? translation.twin : supplied;
+  auto functionOf = [&](int index) { return declareFunction(op, index); };
+  auto initializeWith = [&](int index) { addInitializer(op, index); };
+  op.functionOf = functionOf;
+  op.addInitializer = initializeWith;
   for (int index : listOf(source.inputs())) {
     Value &input = op.inputs.emplace_back();
     op.inputTensors.push_back(index < 0 ? nullptr : &tensor(index));
     if (llvm::Error error = index < 0 ? llvm::Error::success() : valueOf(index).moveInto(input))
       return error;
+    op.inputVariables.push_back(index < 0 ? nullptr : handles.lookup(index));
   }
   for (int index : listOf(source.outputs()))
     op.outputTensors.push_back(&tensor(index));
@@ -226,15 +335,48 @@ llvm::Error SubgraphImporter::importOperator(const fb::Operator &source) {
   Value first = translation.translate ? translation.translate(op) : op.emitTwin();
   if (!op.problem.empty())
     return llvm::createStringError(op.problem);
-  for (auto [index, result] :
-       llvm::zip(listOf(source.outputs()), first.getDefiningOp()->getResults()))
-    values[index] = result;
+  ValueRange results = first ? ValueRange(first.getDefiningOp()->getResults()) : ValueRange();
+  for (auto [index, result] : llvm::zip(listOf(source.outputs()), results)) {
+    llvm::Expected<Value> handle = handleOf(index);
+    if (!handle)
+      return handle.takeError();
+    if (*handle)
+      tf::createOp(builder, op.getLoc(), "AssignVariableOp", {*handle, result}, {}, 0);
+    else
+      values[index] = result;
+  }
   return llvm::Error::success();
 }
 
-llvm::Error SubgraphImporter::run(SymbolTable &symbols, const Signature &signature,
-                                  const Options &options) {
-  SmallVector<const fb::Operator *> operators = neededOperators(signature);
+llvm::Error SubgraphImporter::importBody(func::FuncOp function,
+                                         ArrayRef<const fb::Operator *> operators,
+                                         ArrayRef<int> outputs) {
+  builder.setInsertionPointToEnd(&function.front());
+  for (auto [index, argument] : llvm::zip(listOf(subgraph.inputs()), function.getArguments()))
+    values[index] = argument;
+  for (const fb::Operator *op : operators)
+    if (llvm::Error error = importOperator(*op))
+      return atNode(tf::nodeNameOf(locationOf(*op)), std::move(error));
+  SmallVector<Value> results;
+  for (int index : outputs)
+    if (llvm::Error error = valueOf(index).moveInto(results.emplace_back()))
+      return error;
+  finishFunction(function, results);
+  return llvm::Error::success();
+}
+
+llvm::Error SubgraphImporter::importFunction(func::FuncOp function) {
+  SmallVector<int> outputs = listOf(subgraph.outputs());
+  SmallVector<const fb::Operator *> operators = neededOperators(outputs);
+  if (llvm::Error error = refuseUnsupported(operators))
+    return error;
+  return importBody(function, operators, outputs);
+}
+
+llvm::Error SubgraphImporter::importEntryPoint(const Signature &signature) {
+  auto outputs =
+      llvm::map_to_vector(signature.outputs, [](const Port &port) { return int(port.index); });
+  SmallVector<const fb::Operator *> operators = neededOperators(outputs);
   Problems problems;
   problems.add(refuseUnsupported(operators));
   SmallVector<Type> inputTypes;
@@ -242,28 +384,12 @@ llvm::Error SubgraphImporter::run(SymbolTable &symbols, const Signature &signatu
     const fb::Tensor &input = tensor(port.index);
     Shape pattern = llvm::to_vector_of<int64_t, 6>(listOf(input.pattern()));
     problems.add(resolveInputType(port.name, convertType(builder.getContext(), input.type()),
-                                  pattern.empty() ? shapeOf(input) : pattern, options)
+                                  pattern.empty() ? shapeOf(input) : pattern, shared.options)
                      .moveInto(inputTypes.emplace_back()));
   }
   if (llvm::Error error = problems.take())
     return error;
-
-  func::FuncOp function = createEntryPoint(symbols, signature, inputTypes);
-  builder.setInsertionPointToEnd(&function.front());
-  for (auto [port, argument] : llvm::zip(signature.inputs, function.getArguments()))
-    values[port.index] = argument;
-  for (const fb::Operator *op : operators) {
-    if (sizeOf(op->outputs()) == 0)
-      return refuse("an op '{0}' has no output", EnumNameBuiltin(builtinOf(*op)));
-    if (llvm::Error error = importOperator(*op))
-      return atNode(tensorName(subgraph, op->outputs()->Get(0)), std::move(error));
-  }
-  SmallVector<Value> results;
-  for (const Port &port : signature.outputs)
-    if (llvm::Error error = valueOf(port.index).moveInto(results.emplace_back()))
-      return error;
-  finishFunction(function, results);
-  return llvm::Error::success();
+  return importBody(createEntryPoint(shared.symbols, signature, inputTypes), operators, outputs);
 }
 
 llvm::Error import::importTflite(ModuleOp module, StringRef bytes, const Options &options) {
@@ -284,10 +410,13 @@ llvm::Error import::importTflite(ModuleOp module, StringRef bytes, const Options
   llvm::Expected<std::vector<Signature>> picked = selectSignatures(std::move(offered), options);
   if (!picked)
     return picked.takeError();
-  SymbolTable symbols(module);
+  Source source{bytes, model, options, SymbolTable(module)};
   Problems problems;
   for (const Signature &signature : *picked)
-    problems.add(SubgraphImporter(module.getContext(), bytes, model, signature.index)
-                     .run(symbols, signature, options));
+    problems.add(SubgraphImporter(source, signature.index).importEntryPoint(signature));
+  while (!source.withoutBody.empty()) {
+    size_t index = source.withoutBody.pop_back_val();
+    problems.add(SubgraphImporter(source, index).importFunction(source.functions[index]));
+  }
   return problems.take();
 }

@@ -1,6 +1,7 @@
 // The table of the TFLite operators that aotc supports, each as one or a few TF ops.
 
 #include "import/tflite/CustomOps.h"
+#include "import/tflite/Stateful.h"
 
 #include <numbers>
 
@@ -218,6 +219,9 @@ static Value translateSqueeze(Operator &op) {
 
 static Value translateConcat(Operator &op) {
   auto options = op.options<fb::ConcatOptions>();
+  if (options.axis == 0 && options.activation == fb::Activation::NONE)
+    if (Value updated = translateListUpdate(op))
+      return updated;
   op.inputs.push_back(op.integers({options.axis}));
   return op.activate(op.emitTwin(), options.activation);
 }
@@ -291,15 +295,19 @@ ArrayRef<Translation> import::allTranslations() {
       {ADD_N, 1, many, "AddN"},
       {ARG_MAX, 2, 0, "ArgMax", translateArgExtreme},
       {ARG_MIN, 2, 0, "ArgMin", translateArgExtreme},
+      {ASSIGN_VARIABLE, 2, 0, "AssignVariableOp"},
       {ATAN2, 2, 0, "Atan2"},
       {AVERAGE_POOL_2D, 1, 0, "AvgPool", translatePool},
       {BATCH_MATMUL, 2, 0, "BatchMatMulV2", translateBatchMatMul},
       {BATCH_TO_SPACE_ND, 3, 0, "BatchToSpaceND"},
+      {BIDIRECTIONAL_SEQUENCE_LSTM, 1, 47, "", translateBidirectionalLstm},
+      {BIDIRECTIONAL_SEQUENCE_RNN, 9, 3, "", translateBidirectionalRnn},
       {BITCAST, 1, 0, "Bitcast", translateBitcast},
       {BITWISE_XOR, 2, 0, "BitwiseXor"},
       {BROADCAST_ARGS, 2, 0, "BroadcastArgs"},
       {BROADCAST_TO, 2, 0, "BroadcastTo"},
       {BUCKETIZE, 1, 0, "Bucketize", translateBucketize},
+      {CALL_ONCE, 0, 0, "", translateCallOnce},
       {CAST, 1, 0, "Cast", translateCast},
       {CEIL, 1, 0, "Ceil"},
       {COMPLEX_ABS, 1, 0, "ComplexAbs"},
@@ -332,6 +340,7 @@ ArrayRef<Translation> import::allTranslations() {
       {GREATER, 2, 0, "Greater"},
       {GREATER_EQUAL, 2, 0, "GreaterEqual"},
       {HARD_SWISH, 1, 0, "Relu6", translateHardSwish},
+      {IF, 1, many, "If", translateIf},
       {IMAG, 1, 0, "Imag"},
       {L2_NORMALIZATION, 1, 0, "RealDiv", translateL2Normalization},
       {LEAKY_RELU, 1, 0, "LeakyRelu", translateLeakyRelu},
@@ -344,6 +353,7 @@ ArrayRef<Translation> import::allTranslations() {
       {LOGICAL_OR, 2, 0, "LogicalOr"},
       {LOGISTIC, 1, 0, "Sigmoid"},
       {LOG_SOFTMAX, 1, 0, "LogSoftmax"},
+      {LSTM, 1, 23, "", translateLstm},
       {MATRIX_DIAG, 1, 0, "MatrixDiag"},
       {MATRIX_SET_DIAG, 2, 0, "MatrixSetDiag"},
       {MAXIMUM, 2, 0, "Maximum"},
@@ -366,6 +376,7 @@ ArrayRef<Translation> import::allTranslations() {
       {RANDOM_UNIFORM, 1, 0, "RandomUniform", translateRandom},
       {RANGE, 3, 0, "Range"},
       {RANK, 1, 0, "Rank"},
+      {READ_VARIABLE, 1, 0, "ReadVariableOp"},
       {REAL, 1, 0, "Real"},
       {REDUCE_ALL, 2, 0, "All", translateReduce},
       {REDUCE_ANY, 2, 0, "Any", translateReduce},
@@ -383,6 +394,7 @@ ArrayRef<Translation> import::allTranslations() {
       {REVERSE_V2, 2, 0, "ReverseV2"},
       {RFFT2D, 2, 0, "RFFT2D"},
       {RIGHT_SHIFT, 2, 0, "RightShift"},
+      {RNN, 5, 0, "", translateRnn},
       {ROUND, 1, 0, "Round"},
       {RSQRT, 1, 0, "Rsqrt"},
       {SCATTER_ND, 3, 0, "ScatterNd"},
@@ -405,18 +417,23 @@ ArrayRef<Translation> import::allTranslations() {
       {STRIDED_SLICE, 4, 0, "StridedSlice", translateStridedSlice},
       {SUB, 2, 0, "Sub", translateActivated<fb::SubOptions>},
       {SUM, 2, 0, "Sum", translateReduce},
+      {SVDF, 3, 2, "", translateSvdf},
       {TANH, 1, 0, "Tanh"},
       {TILE, 2, 0, "Tile"},
       {TOPK_V2, 2, 0, "TopKV2", translateTopK},
       {TRANSPOSE, 2, 0, "Transpose"},
       {TRANSPOSE_CONV, 3, 1, "Conv2DBackpropInput", translateTransposeConv},
+      {UNIDIRECTIONAL_SEQUENCE_LSTM, 1, 23, "", translateSequenceLstm},
+      {UNIDIRECTIONAL_SEQUENCE_RNN, 5, 0, "", translateSequenceRnn},
       {UNIQUE, 1, 0, "Unique", translateUnique},
       {UNPACK, 1, 0, "Unpack", translateUnpack},
       {UNSORTED_SEGMENT_MAX, 3, 0, "UnsortedSegmentMax"},
       {UNSORTED_SEGMENT_MIN, 3, 0, "UnsortedSegmentMin"},
       {UNSORTED_SEGMENT_PROD, 3, 0, "UnsortedSegmentProd"},
       {UNSORTED_SEGMENT_SUM, 3, 0, "UnsortedSegmentSum"},
+      {VAR_HANDLE, 0, 0, "VarHandleOp", translateVarHandle},
       {WHERE, 1, 0, "Where"},
+      {WHILE, 0, many, "While", translateWhile},
       {ZEROS_LIKE, 1, 0, "ZerosLike"},
   };
   return table;

@@ -29,6 +29,7 @@ struct Lowering {
 };
 
 struct Family {
+  /// Empty for the ops that only importers make.
   llvm::StringRef title;
   llvm::ArrayRef<Lowering> lowerings;
   /// A kind of composite. For an op with such an input, these rows win over other families'.
@@ -37,6 +38,7 @@ struct Family {
 
 extern const Family activationOps, arithmeticOps, blockOps, convolutionOps, gatherOps, matMulOps,
     poolingOps, reductionOps, resizeOps, slicingOps, valueOps, viewOps;
+extern const Family datasetAccessOps, datasetOps, deviceOps, externOps, recurrentOps, xlaOps;
 
 extern const Family controlFlowOps, hashTableOps, optionalOps, tensorArrayOps, tensorListOps,
     variableOps;

@@ -1,5 +1,7 @@
 #include "tf/lowering/Node.h"
 
+#include "tf/Declarations.h"
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::tf;
@@ -134,8 +136,32 @@ Shape Node::intsAttr(StringRef name) {
   return {};
 }
 
+static SmallVector<Type> declaredElementTypes(Operation *op) {
+  auto types = op->getAttrOfType<ArrayAttr>(resultTypesAttribute);
+  if (!types)
+    return {};
+  return llvm::map_to_vector(types.getAsValueRange<TypeAttr>(),
+                             [](Type type) { return cast<ShapedType>(type).getElementType(); });
+}
+
+/// MLIR text leaves out an attribute that names the type of a result. Null for any other.
+static TypeAttr deriveTypeAttr(Operation *op, StringRef name) {
+  SmallVector<Type> types = declaredElementTypes(op);
+  if (types.empty())
+    return nullptr;
+  if (llvm::is_contained({"DstT", "Tout", "dtype", "element_dtype", "out_type", "output_dtype",
+                          "output_type", "preferred_element_type", "type"},
+                         name))
+    return TypeAttr::get(types.front());
+  return llvm::is_contained({"Targmax", "index_type", "out_idx"}, name)
+             ? TypeAttr::get(types.back())
+             : nullptr;
+}
+
 Type Node::typeAttr(StringRef name, Type fallback) {
-  auto attribute = typedAttr<TypeAttr>(name, !fallback);
+  TypeAttr attribute = op->hasAttr(name) ? nullptr : deriveTypeAttr(op, name);
+  if (!attribute)
+    attribute = typedAttr<TypeAttr>(name, !fallback);
   if (attribute && attribute.getValue().isIntOrFloat())
     return attribute.getValue();
   if (attribute)
@@ -144,6 +170,13 @@ Type Node::typeAttr(StringRef name, Type fallback) {
 }
 
 void Node::refuseUnreadAttributes(ValueRange results) {
+  // Pruning renumbers the results of loops and branches.
+  auto declared = op->getNumRegions() > 0 ? SmallVector<Type>() : declaredElementTypes(op);
+  for (auto [index, type, result] : llvm::zip(llvm::seq(declared.size()), declared, results))
+    if (Type found = result ? elementTypeOf(result) : type;
+        type.isIntOrFloat() && found.isIntOrFloat() && found != type)
+      refuse("output {0} is declared as {1}, but is {2}", index, formatType(type),
+             formatType(found));
   Values values = results;
   for (Value operand : op->getOperands())
     values.push_back(loweredValue(operand));

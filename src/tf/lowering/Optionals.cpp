@@ -6,9 +6,6 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::tf;
 
-/// Its first part says whether the others are present.
-static constexpr StringLiteral optionalKind = "an optional value";
-
 static Value zerosLike(Node &node, Value model) {
   return node.broadcast(node.scalarLike(model, 0), shapeOf(model));
 }

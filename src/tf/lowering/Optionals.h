@@ -7,6 +7,9 @@
 
 namespace aotc::tf {
 
+/// Its first part says whether the others are present.
+inline constexpr llvm::StringLiteral optionalKind = "an optional value";
+
 /// If `value` is an empty optional, one with room for what the optional `other` holds. Else
 /// `value`.
 mlir::Value widenOptional(Node &node, mlir::Value value, mlir::Value other);

@@ -76,7 +76,7 @@ static Value lowerVariableScatterNd(Node &node) {
 
 /// Later inputs win, and a row that no index names is zero.
 static Value lowerDynamicStitch(Node &node) {
-  size_t count = node.intAttr("N");
+  size_t count = node.intAttr("N", node.source()->getNumOperands() / 2);
   if (2 * count != node.inputs().size() ||
       !node.requireRank(node.input(count), rankOf(node.input(0))))
     return node.refuse("it needs a tensor of data for each tensor of indices");

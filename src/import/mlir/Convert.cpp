@@ -1,0 +1,282 @@
+#include "import/mlir/Convert.h"
+
+#include "import/Interface.h"
+#include "import/Weights.h"
+#include "import/mlir/Parse.h"
+#include "support/Error.h"
+#include "tf/Declarations.h"
+#include "tf/Dialect.h"
+#include "tf/Placement.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace aotc;
+using namespace aotc::import;
+
+//===----------------------------------------------------------------------===//
+// Types and attributes
+//===----------------------------------------------------------------------===//
+
+Type import::convertMlirType(Type type) {
+  MLIRContext *context = type.getContext();
+  if (auto opaque = dyn_cast<OpaqueType>(type))
+    return tf::parseType(context, opaque.getTypeData().split('<').first);
+  // A rare type, such as another kind of float, may have a usual one's name.
+  return tf::parseType(context, tf::formatType(type)) == type ? type
+                                                              : tf::parseType(context, "unknown");
+}
+
+/// The tensor type inside !tf_type.variant<...> or !tf_type.resource<...>, or null.
+static TensorType subtypeOf(Type type) {
+  auto opaque = dyn_cast<OpaqueType>(getElementTypeOrSelf(type));
+  StringRef text = opaque ? opaque.getTypeData().split('<').second : "";
+  if (!text.consume_back(">"))
+    return nullptr;
+  ScopedDiagnosticHandler silence(type.getContext(), [](Diagnostic &) {});
+  return dyn_cast_if_present<TensorType>(parseType(text, type.getContext()));
+}
+
+/// Reads the "?x3" of #tf_type.shape<?x3>.
+static Attribute convertShape(Builder &builder, StringRef text) {
+  if (text == "*")
+    return builder.getUnitAttr();
+  Shape shape;
+  if (!text.empty())
+    for (StringRef size : llvm::split(text, 'x'))
+      if (size.getAsInteger(10, shape.emplace_back()))
+        shape.back() = -1;
+  return builder.getDenseI64ArrayAttr(shape);
+}
+
+/// A value that aotc cannot hold becomes a unit attribute, which is refused if it is needed.
+static Attribute convertElements(Builder &builder, ElementsAttr elements) {
+  auto dense = dyn_cast<DenseElementsAttr>(elements);
+  Type type = elements.getElementType();
+  if (isa<DenseStringElementsAttr>(elements))
+    return builder.getStrArrayAttr(dense.getRawStringData());
+  if (!dense || !isa<RankedTensorType>(dense.getType()) || !isNumeric(convertMlirType(type)))
+    return builder.getUnitAttr();
+  auto complex = dyn_cast<ComplexType>(type);
+  Shape shape(dense.getType().getShape());
+  if (complex) {
+    type = complex.getElementType();
+    shape.push_back(2);
+  }
+  if (llvm::errorToBool(checkConstantShape(shape, type)))
+    return builder.getUnitAttr();
+  if (!complex)
+    return graph::Tensor(elements).toAttribute();
+  // The raw data of a constant whose elements are all the same holds only one.
+  graph::Tensor parts(shape, type);
+  for (auto [index, byte] : llvm::enumerate(parts.bytes()))
+    byte = dense.getRawData()[index % dense.getRawData().size()];
+  return parts.toAttribute();
+}
+
+Attribute MlirConverter::convertSymbol(StringRef name) {
+  auto function = source.lookupSymbol<func::FuncOp>(name);
+  if (!function || function.isExternal())
+    return UnitAttr::get(source.getContext());
+  return FlatSymbolRefAttr::get(declare(function));
+}
+
+Attribute MlirConverter::convertAttribute(Attribute attribute) {
+  Builder builder(attribute.getContext());
+  if (auto symbol = dyn_cast<FlatSymbolRefAttr>(attribute))
+    return convertSymbol(symbol.getValue());
+  if (auto type = dyn_cast<TypeAttr>(attribute))
+    return TypeAttr::get(convertMlirType(type.getValue()));
+  if (isa<DenseElementsAttr, DenseResourceElementsAttr, SparseElementsAttr>(attribute))
+    return convertElements(builder, cast<ElementsAttr>(attribute));
+  if (auto list = dyn_cast<ArrayAttr>(attribute))
+    return builder.getArrayAttr(
+        llvm::map_to_vector(list, [&](Attribute item) { return convertAttribute(item); }));
+  if (auto opaque = dyn_cast<OpaqueAttr>(attribute)) {
+    auto [kind, text] = opaque.getAttrData().rtrim('>').split('<');
+    if (kind == "shape")
+      return convertShape(builder, text);
+    if (kind == "func")
+      return convertSymbol(text.split(", {").first.drop_front().trim('"'));
+  }
+  return attribute;
+}
+
+/// MLIR leaves out the attributes that follow from an op's results. Node::typeAttr finds most.
+static void addDerivedAttributes(Operation *op, NamedAttrList &attributes) {
+  Builder builder(op->getContext());
+  StringRef kind = tf::kindOf(op);
+  SmallVector<Type> types = llvm::map_to_vector(op->getResultTypes(), [](Type type) -> Type {
+    Type element = convertMlirType(getElementTypeOrSelf(type));
+    auto ranked = dyn_cast<RankedTensorType>(type);
+    return ranked ? Type(ranked.clone(element)) : UnrankedTensorType::get(element);
+  });
+  attributes.set(tf::resultTypesAttribute, builder.getTypeArrayAttr(types));
+  if ((kind == "Const" || kind == "Cast") && types.size() == 1 &&
+      isa<ComplexType>(getElementTypeOrSelf(types[0])))
+    attributes.set(kind == "Cast" ? "DstT" : "dtype",
+                   TypeAttr::get(getElementTypeOrSelf(types[0])));
+  if (llvm::is_contained({"Split", "SplitV", "Unpack", "DynamicPartition"}, kind))
+    attributes.set(kind == "Unpack"            ? "num"
+                   : kind.starts_with("Split") ? "num_split"
+                                               : "num_partitions",
+                   builder.getI64IntegerAttr(op->getNumResults()));
+  if (TensorType held = types.empty() ? nullptr : subtypeOf(op->getResult(0).getType());
+      held && kind.contains("TensorList"))
+    attributes.set("element_dtype", TypeAttr::get(convertMlirType(held.getElementType())));
+}
+
+NamedAttrList MlirConverter::convertAttributes(Operation *op) {
+  NamedAttrList given(op->getDiscardableAttrDictionary()), attributes;
+  if (auto properties = dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute()))
+    for (NamedAttribute property : properties)
+      given.set(property.getName(), property.getValue());
+  for (NamedAttribute attribute : given) {
+    StringRef name = attribute.getName();
+    if (name == tf::clusterAttribute || name == "_replication_info")
+      attributes.set(tf::clusterAttribute, attribute.getValue());
+    // The others are notes for TensorFlow's own passes.
+    else if (!name.starts_with("_") && !name.contains('.') && !name.ends_with("SegmentSizes") &&
+             !llvm::is_contained({"device", "is_stateless", "shape_invariant"}, name))
+      attributes.set(isa<func::CallOp>(op) && name == "callee" ? "f" : name,
+                     convertAttribute(attribute.getValue()));
+  }
+  addDerivedAttributes(op, attributes);
+  return attributes;
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+/// The node's name if the text has debug information, or else the op's place in the text.
+static std::string nameOf(Operation *op) {
+  std::string name;
+  op->getLoc()->walk([&](Location location) {
+    // TensorFlow puts the op's kind first, as "MatMul:".
+    auto named = dyn_cast<NameLoc>(location);
+    if (named && !named.getName().getValue().ends_with(":"))
+      name = named.getName().getValue().split('@').first.str();
+    return name.empty() ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  if (!name.empty())
+    return name;
+  name = op->getName().getStringRef().str();
+  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  return place ? name + " on line " + std::to_string(place.getLine()) : name;
+}
+
+static bool isNamed(Operation *op, std::initializer_list<StringRef> names) {
+  return llvm::is_contained(names, op->getName().getStringRef());
+}
+
+/// In a graph, a control edge says so. Elsewhere TensorFlow has erased unused ops without effects.
+static bool mustRun(Operation *op) {
+  Operation *island = op->getParentOp();
+  if (!isNamed(island, {"tf_executor.island"}) || island->getNumResults() == 0)
+    return op->use_empty() && tf::kindOf(op) != "Const" && !isa<arith::ConstantOp>(op);
+  return op->getNumResults() == 0 || !island->getResults().back().use_empty();
+}
+
+llvm::Expected<MlirConverter::Values> MlirConverter::lookUp(ValueRange values) {
+  Values found;
+  for (Value value : values)
+    if (!isControlToken(value))
+      found.push_back(converted.lookupOrNull(value));
+  if (llvm::is_contained(found, Value()))
+    return refuse("it uses a value before its definition");
+  return found;
+}
+
+llvm::Expected<MlirConverter::Values>
+MlirConverter::convertRegion(OpBuilder &builder, Region &region, ValueRange arguments) {
+  if (!region.hasOneBlock() || region.front().empty() ||
+      !isNamed(&region.front().back(), {"func.return", "tf.Yield", "tf_device.return",
+                                        "tf_executor.fetch", "tf_executor.yield"}))
+    return refuse("a region must be one block that ends by returning its results");
+  converted.map(region.getArguments(), arguments);
+  Block &block = region.front();
+  for (Operation &op : llvm::drop_end(block))
+    if (llvm::Error error = convertOp(builder, &op))
+      return op.getNumRegions() > 0 ? std::move(error) : atNode(nameOf(&op), std::move(error));
+  return lookUp(block.back().getOperands());
+}
+
+/// One CPU runs the ops of a graph, an island or a device's cluster in their order.
+llvm::Error MlirConverter::flatten(OpBuilder &builder, Operation *wrapper) {
+  if (wrapper->getNumRegions() != 1 ||
+      !isNamed(wrapper, {"tf_device.cluster", "tf_device.launch", "tf_executor.graph",
+                         "tf_executor.island"}))
+    return refuse("the op '{0}' is not supported", wrapper->getName().getStringRef());
+  if (auto replicas = wrapper->getAttrOfType<IntegerAttr>("num_replicas");
+      replicas && !replicas.getValue().isOne())
+    return refuse("a tf_device.cluster of several replicas is not supported");
+  llvm::Expected<Values> results = convertRegion(builder, wrapper->getRegion(0), {});
+  if (results)
+    converted.map(wrapper->getResults(), *results);
+  return results.takeError();
+}
+
+llvm::Error MlirConverter::convertOp(OpBuilder &builder, Operation *op) {
+  StringRef kind = isa<func::CallOp>(op)        ? "LegacyCall"
+                   : isa<arith::ConstantOp>(op) ? "Const"
+                                                : tf::kindOf(op);
+  if (kind.empty())
+    return flatten(builder, op);
+  llvm::Expected<Values> inputs = lookUp(op->getOperands());
+  if (!inputs)
+    return inputs.takeError();
+  // The rest of an assertion's data is what TensorFlow would print.
+  if (kind == "Assert" && !inputs->empty())
+    inputs->truncate(1);
+
+  Type any = tf::unknownTensorType(builder.getContext());
+  Location location = NameLoc::get(builder.getStringAttr(nameOf(op)));
+  OperationState state(location, ("tf." + kind).str(), *inputs,
+                       SmallVector<Type>(op->getNumResults(), any), convertAttributes(op));
+  if (mustRun(op))
+    state.addAttribute(tf::mustRunAttribute, builder.getUnitAttr());
+  for (Region &region : op->getRegions()) {
+    Block &block = state.addRegion()->emplaceBlock();
+    for (size_t count = region.getNumArguments(); count > 0; --count)
+      block.addArgument(any, location);
+    OpBuilder inside = builder;
+    inside.setInsertionPointToEnd(&block);
+    llvm::Expected<Values> results = convertRegion(inside, region, block.getArguments());
+    if (!results)
+      return results.takeError();
+    tf::createOp(inside, location, "Yield", *results, {}, 0);
+  }
+  converted.map(op->getResults(), builder.create(state)->getResults());
+  return llvm::Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Functions
+//===----------------------------------------------------------------------===//
+
+func::FuncOp MlirConverter::declare(func::FuncOp function) {
+  func::FuncOp &copy = copies[function];
+  if (!copy) {
+    copy = createPrivateFunction(target, function.getName(), function.front().getNumArguments(),
+                                 function.getNumResults());
+    withoutBody.push_back(function);
+  }
+  return copy;
+}
+
+llvm::Expected<func::FuncOp> MlirConverter::convert(func::FuncOp function) {
+  func::FuncOp first = declare(function);
+  while (!withoutBody.empty()) {
+    func::FuncOp next = withoutBody.pop_back_val(), copy = copies[next];
+    auto builder = OpBuilder::atBlockEnd(&copy.front());
+    llvm::Expected<Values> results = convertRegion(builder, next.getBody(), copy.getArguments());
+    if (!results)
+      return prefixed("function '" + next.getName() + "'", results.takeError());
+    finishFunction(copy, *results);
+    converted.clear();
+  }
+  return first;
+}

@@ -1,0 +1,15 @@
+// Imports TensorFlow's MLIR text.
+
+#ifndef AOTC_IMPORT_MLIR_MLIR_H
+#define AOTC_IMPORT_MLIR_MLIR_H
+
+#include "import/Import.h"
+
+namespace aotc::import {
+
+/// Each public function is an entry point.
+llvm::Error importMlir(mlir::ModuleOp module, llvm::StringRef text, const Options &options);
+
+} // namespace aotc::import
+
+#endif // AOTC_IMPORT_MLIR_MLIR_H

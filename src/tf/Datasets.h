@@ -1,0 +1,22 @@
+// The passes that prepare input pipelines for lowering/Datasets.cpp.
+
+#ifndef AOTC_TF_DATASETS_H
+#define AOTC_TF_DATASETS_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace aotc::tf {
+
+/// On an iterator: the name of the variable that holds its position.
+inline constexpr llvm::StringLiteral positionAttribute = "_position";
+
+inline bool advancesIterator(llvm::StringRef kind) { return kind.starts_with("IteratorGetNext"); }
+
+/// Gives each map of a dataset a region that calls its function, and makes each reduction a loop.
+std::unique_ptr<mlir::Pass> createOpenDatasetFunctionsPass();
+/// Gives each op that advances an iterator the iterator's dataset as a second input.
+std::unique_ptr<mlir::Pass> createBindIteratorsPass();
+
+} // namespace aotc::tf
+
+#endif // AOTC_TF_DATASETS_H

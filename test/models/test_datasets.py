@@ -1,0 +1,103 @@
+"""Input pipelines over tensors in the graph become loops, and other iterators become inputs."""
+
+import numpy as np
+import tensorflow as tf
+
+from harness import ModelTest, documented_families, floats
+from saving import by_key, save, trace, v1
+
+Dataset = tf.data.Dataset
+
+
+def pipelines(x, n):
+    rows = Dataset.from_tensor_slices((x, x[:, 0]))
+    numbers = Dataset.range(n, -4, -3, output_type=tf.int32)
+    yield rows.map(lambda row, first: row * first + x[1]).batch(2, drop_remainder=True)
+    yield rows.map(lambda row, _: -row, 2).repeat().batch(3).skip(1).take(n).prefetch(1)
+    yield Dataset.zip(numbers, rows.repeat(2)).map(lambda i, pair: pair[0] * tf.cast(i, tf.float32))
+    yield Dataset.from_tensors(x).repeat(n).with_options(tf.data.Options())
+
+
+def mix(total, element):
+    """Depends on the order of the elements."""
+    return total * 0.5 + tf.reduce_sum(tf.reshape(element, [-1, 3]), 0)
+
+
+def consume(x, n):
+    results = {}
+    for index, dataset in enumerate(pipelines(x, n)):
+        total = tf.zeros(3)
+        for element in iter(dataset):
+            total = mix(total, element)
+        results[f"iterated{index}"] = total
+        results[f"reduced{index}"] = dataset.reduce(tf.zeros(3), mix)
+    total = tf.zeros(3)
+    for i, row in Dataset.from_tensor_slices(x).enumerate():
+        total = mix(total, row)
+        if i > n:
+            break
+    return results | {"looped": total}
+
+
+def ops_in(function):
+    graph = function.graph.as_graph_def()
+    bodies = [graph.node, *(f.node_def for f in graph.library.function)]
+    return {node.op for body in bodies for node in body}
+
+
+class DatasetTest(ModelTest):
+    def check_loops(self):
+        x = floats(7, 3)
+        specs = tf.TensorSpec(x.shape, name="a"), tf.TensorSpec([], tf.int64, name="b")
+        function = tf.function(consume).get_concrete_function(*specs)
+        compiled = self.compile(save(self.new_path(), function))
+        for n in np.array([0, 4, 50], np.int64):
+            self.assert_answers(compiled, [x, n], by_key(function(tf.constant(x), tf.constant(n))))
+        return ops_in(function)
+
+    def check_get_next(self):
+        with tf.Graph().as_default() as graph:
+            dataset = Dataset.range(5, v1.placeholder(tf.int64, []))
+            iterator = v1.data.make_initializable_iterator(dataset)
+            with tf.control_dependencies([iterator.initializer]):
+                first = iterator.get_next()
+            with tf.control_dependencies([first]):
+                tf.add(first * 10, iterator.get_next(), "y")
+        compiled = self.compile(self.write(graph.as_graph_def().SerializeToString()), "--output=y")
+        status = compiled.call("run", [np.int64(6)], [np.zeros(1, np.int64)])
+        self.assertEqual(status, compiled.macro("ERROR_INDEX_OUT_OF_RANGE"))
+        self.assert_answers(compiled, [np.int64(7)], {"y": np.int64(56)})
+        return {op.type for op in graph.get_operations()}
+
+    def test_every_op(self):
+        used = self.check_loops() | self.check_get_next()
+        self.assertEqual(documented_families("Input pipelines") - used, set())
+
+    def test_other_iterators_are_cut(self):
+        def decode(record):
+            return tf.reshape(tf.io.decode_raw(record, tf.float32), [3]), tf.strings.length(record)
+
+        with tf.Graph().as_default() as graph:
+            dataset = tf.data.TFRecordDataset("absent").map(decode).batch(8)
+            rows, lengths = v1.data.make_one_shot_iterator(dataset).get_next()
+            tf.add(rows, tf.cast(lengths, tf.float32)[:, None], "y")
+        model = self.write(graph.as_graph_def().SerializeToString())
+        inputs = [floats(1, 3), np.array([4], np.int32)]
+        self.assert_answers(self.compile(model, "--output=y"), inputs, {"y": inputs[0] + 4})
+
+    def test_refusals(self):
+        def checked(row):
+            tf.raw_ops.Assert(condition=row[0] > 0, data=[row])
+            return row
+
+        for pipeline, message in [
+            (lambda rows: rows.batch(2), "its last batch may be smaller than the others"),
+            (lambda rows: rows.map(checked), "a map's function cannot write variables or make"),
+            (lambda rows: rows.shuffle(4), "the op 'ShuffleDatasetV3' is not supported"),
+        ]:
+
+            def model(x, pipeline=pipeline):
+                return pipeline(Dataset.from_tensor_slices(x)).reduce(tf.zeros(3), mix)
+
+            with self.subTest(message):
+                self.assert_refused(save(self.new_path(), trace(model, [floats(7, 3)])), message)

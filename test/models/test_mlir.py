@@ -1,0 +1,73 @@
+"""The MLIR text that TensorFlow prints gives the answers of the function that it came from."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import tensorflow as tf
+from google.protobuf import text_format
+
+import numeric_cases  # noqa: F401 (adds to CASES)
+import training_cases  # noqa: F401 (adds to CASES)
+from harness import ModelTest, floats, integers
+from op_cases import CASES
+from saving import by_key, trace
+
+ISLANDS, PLAIN = "", "tf-standard-pipeline"
+
+
+class MlirTest(ModelTest):
+    def compile_text(self, function, pipeline, *flags, **settings):
+        # TensorFlow passes itself str(function_def), and cannot read that for some constants.
+        printed = SimpleNamespace(function_def=text_format.MessageToString(function.function_def))
+        text = tf.mlir.experimental.convert_function(printed, pipeline, **settings)
+        return self.compile(self.write(text.encode(), ".mlir"), *flags)
+
+    def test_every_op(self):
+        """MLIR leaves out the attributes that follow from types, so any op could go wrong."""
+        for case in CASES:
+            with self.subTest(case.function.__name__):
+                function = trace(case.function, case.inputs)
+                expected = by_key(function(*map(tf.constant, case.inputs)))
+                self.assert_answers(self.compile_text(function, ISLANDS), case.inputs, expected)
+
+    def test_forms(self):
+        @tf.function(autograph=False)
+        def layer(x):
+            return tf.nn.leaky_relu(x @ floats(6, 40))
+
+        def model(x, i):
+            tf.raw_ops.Assert(condition=i[0] >= 0, data=["negative", i])
+            left, right = tf.split(layer(tf.ensure_shape(x, [None, 6])), 2, axis=1)
+            return tf.argmax(left, 1, tf.int32), tf.cast(i, tf.uint8), tf.unstack(right, axis=1)[3]
+
+        inputs = [floats(3, 6), integers(2, low=0)]
+        function = tf.function(model, autograph=False).get_concrete_function(
+            tf.TensorSpec([None, 6], name="x"), tf.TensorSpec([2], tf.int32)
+        )
+        expected = dict(enumerate(function(*map(tf.constant, inputs))))
+        for pipeline in ISLANDS, PLAIN:
+            for debug in False, True:
+                with self.subTest(pipeline, debug=debug):
+                    compiled = self.compile_text(
+                        function, pipeline, "--input=x=3,6", show_debug_info=debug
+                    )
+                    self.assert_answers(compiled, inputs, expected)
+                    outputs = [np.array(value) for value in expected.values()]
+                    status = compiled.call("run", [inputs[0], ~inputs[1]], outputs)
+                    self.assertEqual(status, compiled.macro("ERROR_ASSERTION_FAILED"))
+
+    def test_control_flow(self):
+        def model(x):
+            rows = tf.TensorArray(tf.float32, 3)
+            for i in tf.range(3):
+                x = x * 2 if x[0] > 0 else 1 - x
+                rows = rows.write(i, tf.switch_case(i, [lambda x=x: -x, lambda x=x: x * x]))
+            return rows.stack()
+
+        x = floats(4)
+        function = tf.function(model).get_concrete_function(x=tf.constant(x))
+        for pipeline in ISLANDS, PLAIN, f"{PLAIN},tf-functional-control-flow-to-regions":
+            with self.subTest(pipeline):
+                compiled = self.compile_text(function, pipeline)
+                for given in x, -x:
+                    self.assert_answers(compiled, [given], {"y": function(tf.constant(given))})
