@@ -27,8 +27,8 @@ static std::string whyUnsupported(Operation *op) {
 static LogicalResult refuseUnsupportedOps(ModuleOp module) {
   llvm::MapVector<StringAttr, llvm::SetVector<Location>> places;
   module.walk([&](Operation *op) {
-    if (op->getName().getDialectNamespace() == "tf" && kindOf(op) != "Yield" &&
-        !findLowering(kindOf(op)))
+    bool endsRegion = kindOf(op) == "Yield" && !op->getNextNode();
+    if (op->getName().getDialectNamespace() == "tf" && !endsRegion && !findLowering(kindOf(op)))
       places[StringAttr::get(op->getContext(), whyUnsupported(op))].insert(op->getLoc());
   });
   for (auto &[reason, locations] : places)

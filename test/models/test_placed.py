@@ -166,6 +166,20 @@ class PlacedTest(ModelTest):
 
         self.check_graph(build, [x], [x * 4 + 1])
 
+    def test_xla_control_flow(self):
+        x = np.array([1, -4, 2], np.float32)
+        double, negate = trace(lambda x: x * 2, [x]), trace(tf.negative, [x])
+        is_small = trace(lambda x: tf.reduce_max(abs(x)) < 50, [x])
+
+        def model(x):
+            (x,) = raw_xla.xla_while([x], is_small, double)
+            return raw_xla.xla_if(x[0] > 0, [x], double, negate, [tf.float32])[0]
+
+        # TensorFlow's own compiler fails on XlaIf.
+        compiled = self.compile(save(self.new_path(), trace(model, [x])))
+        self.assert_answers(compiled, [x], {"y": x * 32})
+        self.assert_answers(compiled, [-x], {"y": x * 16})
+
     def test_refusals(self):
         def replicated(step):
             return lambda x: v1.tpu.replicate(step, [[x], [-x]])

@@ -164,7 +164,8 @@ static Value lowerGather(Node &node) {
     return nullptr;
   ShapeRef batch = shapeOf(indices).drop_back();
   int64_t depth = std::ssize(indexed), count = elementCount(batch);
-  if (!graph::isWithinLimits(sizes) || !(indices = node.reshape(indices, {count, depth})))
+  indices = node.reshape(indices, {count, depth});
+  if (!indices || !graph::isWithinLimits(sizes))
     return nullptr;
 
   Shape picked = joined(count, applyPermutation(sizes, order)), column = Shape(depth + 1, 1);
