@@ -18,7 +18,7 @@ aotc_library(aotcTf
     lowering/TensorList.cpp lowering/Variables.cpp
     AddSeedEntryPoint.cpp lowering/Bits.cpp lowering/Elementary.cpp lowering/Gradients.cpp
     lowering/Indices.cpp lowering/Normalization.cpp lowering/Optimizers.cpp lowering/Philox.cpp
-    lowering/Random.cpp lowering/Scatter.cpp
+    lowering/Images.cpp lowering/Random.cpp lowering/Scatter.cpp
   LINK aotcGraph protobuf::libprotobuf)
 target_sources(aotcTf PRIVATE
   Datasets.cpp ExpandReplicas.cpp RemovePlacement.cpp lowering/Datasets.cpp lowering/Devices.cpp

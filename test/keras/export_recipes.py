@@ -67,7 +67,7 @@ def export(recipe, destination):
     x = random_input(recipe, recipe.shape, rng)
     model = recipe.make(keras.applications) if recipe.is_application else OneLayer(recipe)
     if not model.built:
-        model(x, training=False)
+        model(tf.constant(x), training=False)
     networks.seed_weights(model, rng)
     if recipe.is_application:
         batch = random_input(recipe, (CALIBRATION_BATCH, *x.shape[1:]), rng)

@@ -116,3 +116,44 @@ def filtered_resizing(x):
 def transposed_volume(x):
     y = tf.nn.conv3d_transpose(x, floats(2, 3, 2, 3, 5), [1, 6, 4, 6, 3], [2, 1, 3])
     return {"y": y + floats(3)}
+
+
+@case(floats(2, 6, 5, 3, low=0, high=1), floats(2, 8))
+def colours_and_warps(x, transforms):
+    warp = {"images": x, "output_shape": [7, 4], "fill_value": 0.5}
+    transforms *= [1, 1, 1, 1, 1, 1, 0.05, 0.05]
+    return {
+        **{
+            f"{mode}_{how}": raw.ImageProjectiveTransformV3(
+                **warp, transforms=transforms[:count], fill_mode=mode, interpolation=how
+            )
+            for mode in ["CONSTANT", "NEAREST", "REFLECT", "WRAP"]
+            for how, count in [("BILINEAR", 2), ("NEAREST", 1)]
+        },
+        "hsv": raw.RGBToHSV(images=tf.round(x * 3)),
+        "rgb": raw.HSVToRGB(images=x),
+    }
+
+
+@case(integers(2, 6, 5, 4, low=0, high=4))
+def rare_types(x):
+    """The values are small enough for every type to hold the results exactly."""
+    results = {}
+    for t in [tf.float16, tf.bfloat16, tf.float64, tf.int32]:
+        v = tf.cast(x, t)
+        results[f"conv_{t.name}"] = tf.nn.conv2d(v, v[:, :2, :4, :3] // 2, 1, "SAME")
+        results[f"product_{t.name}"] = tf.matmul(v[0], v[1], transpose_b=True)
+    for t in [tf.float16, tf.int8, tf.uint8, tf.int64]:
+        v = tf.cast(x, t)
+        results[f"pool_{t.name}"] = tf.nn.max_pool2d(v, 2, 2, "SAME")
+        results[f"patches_{t.name}"] = tf.image.extract_patches(
+            v, [1, 2, 3, 1], [1, 1, 2, 1], [1, 2, 1, 1], "SAME"
+        )
+    signed, real = x * 5 - 7, tf.cast(x, tf.float32) - 1.5
+    return {
+        **{name: tf.cast(y, tf.float32) for name, y in results.items()},
+        **each("Mod Pow", signed, x[0] * 3 + 1),
+        **each("Round", signed),
+        **each("Inv", real),
+        **each("TruncateDiv", real * 3, real[0]),
+    }

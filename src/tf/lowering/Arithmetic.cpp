@@ -65,7 +65,13 @@ static Value lowerSquare(Node &node) { return node.multiply(node.input(0), node.
 static Value lowerReciprocal(Node &node) { return node.reciprocal(node.input(0)); }
 static Value lowerRsqrt(Node &node) { return node.reciprocal(lowerFloat<math::SqrtOp>(node)); }
 
+static Value lowerRound(Node &node) {
+  return holdsFloats(node.input(0)) ? lowerFloat<math::RoundEvenOp>(node) : node.input(0);
+}
+
 static Value lowerAbs(Node &node) {
+  if (elementTypeOf(node.input(0)).isUnsignedInteger())
+    return node.input(0);
   return node.mapByType(node.input(0), "math.absf", "math.absi", {});
 }
 
@@ -88,24 +94,36 @@ static Value lowerClipByValue(Node &node) {
 
 /// The exponent, if it is one small natural number. Multiplying then beats `pow` by far.
 static std::optional<int> smallExponent(Node &node) {
-  constexpr double mostForFloats = 4, mostForIntegers = 64;
+  constexpr double most = 4;
   std::optional<Tensor> known = Tensor::ofConstant(node.input(1));
   if (!known || !known->isSplat())
     return std::nullopt;
-  bool isFloat = holdsFloats(node.input(1));
-  double exponent = isFloat ? known->get(0).real : double(known->get(0).integer);
-  if (exponent >= 0 && exponent <= (isFloat ? mostForFloats : mostForIntegers) &&
-      exponent == std::floor(exponent))
+  double exponent = holdsFloats(node.input(1)) ? known->get(0).real : double(known->get(0).integer);
+  if (exponent >= 0 && exponent <= most && exponent == std::floor(exponent))
     return int(exponent);
   return std::nullopt;
 }
 
+/// Multiplies the squares of squares that the exponent's bits name. TensorFlow reports an error for
+/// a negative exponent.
+static Value powerOfIntegers(Node &node) {
+  Value square = node.input(0), exponent = node.input(1), power = node.scalarLike(square, 1);
+  (void)node.check(node.compareTo(Comparison::GreaterEqual, exponent, 0),
+                   graph::Status::AssertionFailed);
+  Type type = elementTypeOf(exponent);
+  for (unsigned bit : llvm::seq(type.getIntOrFloatBitWidth())) {
+    Value mask = node.integers(type, {}, int64_t(uint64_t(1) << bit));
+    Value isSet = node.mapByType({exponent, mask}, {}, "arith.andi", "arith.andi");
+    power = node.select(isSet, node.multiply(power, square), power);
+    square = node.multiply(square, square);
+  }
+  return power;
+}
+
 static Value lowerPow(Node &node) {
   std::optional<int> exponent = smallExponent(node);
-  if (!exponent && !holdsFloats(node.input(0)))
-    return node.refuse("a power of integers needs one constant exponent from 0 to 64");
   if (!exponent)
-    return lowerFloat<math::PowFOp>(node);
+    return holdsFloats(node.input(0)) ? lowerFloat<math::PowFOp>(node) : powerOfIntegers(node);
   // Starting from ones in the exponent's shape broadcasts the base.
   Value x = node.input(0);
   Value power = node.broadcast(node.scalarLike(x, 1), shapeOf(node.input(1)));
@@ -137,6 +155,14 @@ static Value divideIntegers(Node &node) {
 
 static Value lowerDiv(Node &node) {
   return holdsFloats(node.input(0)) ? lowerFloat<arith::DivFOp>(node) : divideIntegers(node);
+}
+
+static Value lowerTruncateDiv(Node &node) {
+  Value quotient = lowerDiv(node);
+  if (!holdsFloats(node.input(0)))
+    return quotient;
+  return node.select(node.compareTo(Comparison::Less, quotient, 0),
+                     node.mapFloat<math::CeilOp>(quotient), node.mapFloat<math::FloorOp>(quotient));
 }
 
 static Value lowerDivNoNan(Node &node) {
@@ -256,6 +282,7 @@ static const Lowering lowerings[] = {
     {"FloorMod", 2, lowerFloorMod},
     {"Greater", 2, lowerCompare<Comparison::Greater>},
     {"GreaterEqual", 2, lowerCompare<Comparison::GreaterEqual>},
+    {"Inv", 1, lowerReciprocal},
     {"IsFinite", 1, lowerCompareToInfinity<Comparison::Less>},
     {"IsInf", 1, lowerCompareToInfinity<Comparison::Equal>},
     {"IsNan", 1, lowerIsNan},
@@ -269,6 +296,7 @@ static const Lowering lowerings[] = {
     {"LogicalOr", 2, lowerBitwise<arith::OrIOp>},
     {"Maximum", 2, lowerCombine<Combiner::Maximum>},
     {"Minimum", 2, lowerMinimum},
+    {"Mod", 2, lowerTruncateMod},
     {"Mul", 2, lowerCombine<Combiner::Multiply>},
     {"Neg", 1, lowerNeg},
     {"NotEqual", 2, lowerCompare<Comparison::NotEqual>},
@@ -277,7 +305,7 @@ static const Lowering lowerings[] = {
     {"Reciprocal", 1, lowerReciprocal},
     {"RightShift", 2, lowerRightShift},
     {"Rint", 1, lowerFloat<math::RoundEvenOp>},
-    {"Round", 1, lowerFloat<math::RoundEvenOp>},
+    {"Round", 1, lowerRound},
     {"Rsqrt", 1, lowerRsqrt},
     {"Select", 3, lowerSelect},
     {"SelectV2", 3, lowerSelectV2},
@@ -288,7 +316,7 @@ static const Lowering lowerings[] = {
     {"SquaredDifference", 2, lowerSquaredDifference},
     {"Sub", 2, lowerSub},
     {"Tan", 1, lowerFloat<math::TanOp>},
-    {"TruncateDiv", 2, divideIntegers},
+    {"TruncateDiv", 2, lowerTruncateDiv},
     {"TruncateMod", 2, lowerTruncateMod},
 };
 

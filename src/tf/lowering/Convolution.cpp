@@ -161,6 +161,18 @@ static Value lowerFilterGradient(Node &node) {
   return node.reshape(node.transpose(products, {1, 0, 2}), given);
 }
 
+static Value lowerExtractPatches(Node &node) {
+  Value image = node.input(0);
+  if (!node.requireRank(image, 4, 4))
+    return nullptr;
+  ShapeRef shape = shapeOf(image);
+  Shape sizes = spatialAttr(node, "ksizes", 4);
+  SmallVector<Window> windows = readWindows(node, spaceOf(shape), sizes, "rates");
+  Value taps = unfoldWindows(node, image, node.scalarLike(image, 0), windows);
+  return node.reshape(node.transpose(taps, {0, 1, 3, 2, 4, 5}),
+                      withSize(slidShape(shape, windows), 3, elementCount(sizes) * shape.back()));
+}
+
 static const Lowering lowerings[] = {
     {"Conv2D", 2, lowerConv<4>},
     {"Conv2DBackpropFilter", 3, lowerFilterGradient<4>},
@@ -171,6 +183,7 @@ static const Lowering lowerings[] = {
     {"DepthwiseConv2dNative", 2, lowerDepthwiseConv},
     {"DepthwiseConv2dNativeBackpropFilter", 3, lowerFilterGradient<4, true>},
     {"DepthwiseConv2dNativeBackpropInput", 3, lowerTransposedDepthwiseConv},
+    {"ExtractImagePatches", 1, lowerExtractPatches},
 };
 
 const Family tf::convolutionOps = {"Convolution", lowerings};

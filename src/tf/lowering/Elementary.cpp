@@ -17,10 +17,6 @@ static Term angleOf(Term y, Term x) {
 static Term withSignOf(Term x, Term size) {
   return x.with(x.node->mapFloat<math::CopySignOp>({size.value, x.value}));
 }
-static Term ifAbove(Term x, double limit, Term above, Term otherwise) {
-  Value isAbove = x.node->compareTo(Comparison::Greater, x.value, limit);
-  return x.with(x.node->select(isAbove, above.value, otherwise.value));
-}
 
 static Term otherLeg(Term x) { return squareRoot((1 - x) * (x + 1)); }
 static Term arcSine(Term x) { return angleOf(x, otherLeg(x)); }
@@ -43,7 +39,7 @@ static Term hyperbolicSine(Term x) { return x.apply<math::TanhOp>() * hyperbolic
 /// Far from zero both inverse functions are log(2 x).
 static Term areaOf(Term x, Term nearZero) {
   constexpr double far = 1e9;
-  return ifAbove(x, far, logarithm(x) + std::numbers::ln2, nearZero);
+  return where(x > far, logarithm(x) + std::numbers::ln2, nearZero);
 }
 
 static Term areaSine(Term x) {

@@ -7,7 +7,7 @@
 
 namespace aotc::tf {
 
-/// A tensor of floats, with the node that builds on it.
+/// A tensor, with the node that builds on it.
 struct Term {
   Node *node;
   mlir::Value value;
@@ -29,9 +29,20 @@ inline Term operator+(Term a, double b) { return a + a.number(b); }
 inline Term operator-(double a, Term b) { return b.number(a) - b; }
 inline Term operator*(double a, Term b) { return b.number(a) * b; }
 
+inline Term compare(Comparison kind, Term a, Term b) {
+  return a.with(a.node->compare(kind, a.value, b.value));
+}
+inline Term operator==(Term a, Term b) { return compare(Comparison::Equal, a, b); }
+inline Term operator<(Term a, double b) { return compare(Comparison::Less, a, a.number(b)); }
+inline Term operator>(Term a, double b) { return compare(Comparison::Greater, a, a.number(b)); }
+inline Term where(Term condition, Term a, Term b) {
+  return a.with(a.node->select(condition.value, a.value, b.value));
+}
+
 inline Term squareRoot(Term a) { return a.apply<mlir::math::SqrtOp>(); }
 inline Term magnitude(Term a) { return a.apply<mlir::math::AbsFOp>(); }
 inline Term larger(Term a, Term b) { return a.with(a.node->maximum(a.value, b.value)); }
+inline Term smaller(Term a, Term b) { return a.with(a.node->minimum(a.value, b.value)); }
 
 } // namespace aotc::tf
 

@@ -4,15 +4,15 @@ using namespace aotc;
 
 llvm::ArrayRef<const tf::Family *> tf::allFamilies() {
   static constexpr std::array families = {
-      &valueOps,         &arithmeticOps,    &elementaryOps,    &bitOps,           &activationOps,
-      &normalizationOps, &matMulOps,        &convolutionOps,   &poolingOps,       &reductionOps,
-      &viewOps,          &slicingOps,       &gatherOps,        &scatterOps,       &blockOps,
-      &resizeOps,        &randomOps,        &gradientOps,      &optimizerOps,     &variableOps,
-      &controlFlowOps,   &tensorListOps,    &tensorArrayOps,   &optionalOps,      &hashTableOps,
-      &sortingOps,       &diagonalOps,      &linearAlgebraOps, &complexOps,       &complexOverloads,
-      &spectralOps,      &audioOps,         &filteringOps,     &boundedOverloads, &detectionOps,
-      &datasetOps,       &datasetAccessOps, &deviceOps,        &xlaOps,           &externOps,
-      &recurrentOps};
+      &valueOps,         &arithmeticOps,  &elementaryOps,    &bitOps,           &activationOps,
+      &normalizationOps, &matMulOps,      &convolutionOps,   &poolingOps,       &reductionOps,
+      &viewOps,          &slicingOps,     &gatherOps,        &scatterOps,       &blockOps,
+      &resizeOps,        &imageOps,       &randomOps,        &gradientOps,      &optimizerOps,
+      &variableOps,      &controlFlowOps, &tensorListOps,    &tensorArrayOps,   &optionalOps,
+      &hashTableOps,     &sortingOps,     &diagonalOps,      &linearAlgebraOps, &complexOps,
+      &complexOverloads, &spectralOps,    &audioOps,         &filteringOps,     &boundedOverloads,
+      &detectionOps,     &datasetOps,     &datasetAccessOps, &deviceOps,        &xlaOps,
+      &externOps,        &recurrentOps};
   return families;
 }
 

@@ -46,8 +46,8 @@ extern const Family controlFlowOps, hashTableOps, optionalOps, tensorArrayOps, t
 extern const Family audioOps, boundedOverloads, complexOps, complexOverloads, detectionOps,
     diagonalOps, filteringOps, linearAlgebraOps, sortingOps, spectralOps;
 
-extern const Family bitOps, elementaryOps, gradientOps, normalizationOps, optimizerOps, randomOps,
-    scatterOps;
+extern const Family bitOps, elementaryOps, gradientOps, imageOps, normalizationOps, optimizerOps,
+    randomOps, scatterOps;
 
 llvm::ArrayRef<const Family *> allFamilies();
 

@@ -51,10 +51,11 @@ Shape tf::spatialAttr(Node &node, StringRef name, int64_t rank) {
   return Shape(rank - 2, 1);
 }
 
-SmallVector<Window> tf::readWindows(Node &node, ShapeRef space, ShapeRef sizes) {
+SmallVector<Window> tf::readWindows(Node &node, ShapeRef space, ShapeRef sizes,
+                                    StringRef dilationsName) {
   int64_t rank = space.size() + 2;
   Shape strides = spatialAttr(node, "strides", rank);
-  Shape dilations = spatialAttr(node, "dilations", rank);
+  Shape dilations = spatialAttr(node, dilationsName, rank);
   Shape pads = node.intsAttr("explicit_paddings");
   StringRef padding = node.stringAttr("padding");
   bool isExplicit =

@@ -20,7 +20,8 @@ Shape spatialAttr(Node &node, llvm::StringRef name, int64_t rank);
 
 /// Windows of `sizes` over an image of the spatial shape `space`, with the node's strides,
 /// dilations and padding.
-llvm::SmallVector<Window> readWindows(Node &node, ShapeRef space, ShapeRef sizes);
+llvm::SmallVector<Window> readWindows(Node &node, ShapeRef space, ShapeRef sizes,
+                                      llvm::StringRef dilationsName = "dilations");
 
 /// The spatial part of a shape whose channels come last.
 inline ShapeRef spaceOf(ShapeRef shape) { return shape.drop_front().drop_back(); }

@@ -60,8 +60,6 @@ func.func @refusals(%x: !image, %m: !matrix, %i: tensor<2xi32>, %e: tensor<0xf32
   "tf.Range"(%one, %nine, %zero) : (!any, !any, !any) -> ()
   // expected-error @+1 {{it needs a table of 2000000000 elements, and the limit is 67108864}}
   "tf.Range"(%zero, %huge, %one) : (!any, !any, !any) -> ()
-  // expected-error @+1 {{a power of integers needs one constant exponent from 0 to 64}}
-  "tf.Pow"(%i, %i) : (tensor<2xi32>, tensor<2xi32>) -> ()
   // expected-error @+1 {{its input must hold floats}}
   "tf.IsInf"(%i) : (tensor<2xi32>) -> ()
   // expected-error @+1 {{a vector of 3 does not match the channels of the shape [1, 4, 4, 2]}}

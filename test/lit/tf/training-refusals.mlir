@@ -65,5 +65,14 @@ func.func @refusals(%x: !image, %m: !matrix, %i: !indices, %n: tensor<1x4x4x2xi3
   "tf.StatelessRandomUniformV2"(%pair, %i, %i, %zero) : (!any, !indices, !indices, !any) -> ()
   // expected-error @+1 {{the generator's state must be three integers of 64 bits}}
   "tf.RngReadAndSkip"(%i, %one, %one) : (!indices, !any, !any) -> ()
+  // expected-error @+1 {{the shape [1, 4, 4, 2] must end in 3}}
+  "tf.RGBToHSV"(%x) : (!image) -> ()
+  // expected-error @+1 {{it needs 8 coefficients for each image or for all, and a positive size}}
+  "tf.ImageProjectiveTransformV3"(%x, %m, %pair, %zero) : (!image, !matrix, !any, !any) -> ()
+  %warp = "tf.Const"() {value = dense<1.0> : tensor<1x8xf32>} : () -> !any
+  // expected-error @+1 {{the fill mode 'BLUR' is not supported}}
+  "tf.ImageProjectiveTransformV3"(%x, %warp, %pair, %zero) {fill_mode = "BLUR"} : (!image, !any, !any, !any) -> ()
+  // expected-error @+1 {{the interpolation 'CUBIC' is not supported}}
+  "tf.ImageProjectiveTransformV3"(%x, %warp, %pair, %zero) {interpolation = "CUBIC"} : (!image, !any, !any, !any) -> ()
   return
 }
