@@ -41,7 +41,7 @@ def random_input(recipe, shape, rng):
 
 class OneLayer(keras.Model):
     def __init__(self, recipe):
-        super().__init__()
+        super().__init__(dtype="int32" if recipe.classes else "float32")
         self.layer = recipe.make(keras.layers)
         self.operands, self.takes_list = recipe.operands, recipe.takes_list
 

@@ -106,7 +106,12 @@ AUGMENTATIONS = [
 ]
 
 # In training mode these take TensorFlow minutes to export.
-SLOW_TO_TRACE = {"AugMix", "Equalization", "RandAugment"}
+SLOW_TO_TRACE = {
+    "AugMix",
+    "ContrastLimitedAdaptiveHistogramEqualization",
+    "Equalization",
+    "RandAugment",
+}
 
 LAYERS = [
     *STOCHASTIC,
@@ -184,6 +189,12 @@ LEFT_OUT = {
     *["StringLookup", "TextVectorization"],  # take strings
     *["FlaxLayer", "JaxLayer", "TFSMLayer", "TorchModuleWrapper"],  # hold a foreign model
     "MaxNumBoundingBoxes",  # takes a dictionary of boxes
+}
+
+# docs/models.md says why aotc refuses these.
+REFUSED = {
+    *["HashedCrossing", "Hashing"],
+    *["CutMix.training", "MixUp.training", "RandomElasticTransform.training"],
 }
 
 RECIPES = {recipe.name: recipe for recipe in LAYERS + APPLICATIONS}

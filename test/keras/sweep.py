@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from harness import BUILD, Compiled, assert_close
-from recipes import RECIPES
+from recipes import RECIPES, REFUSED
 
 MATCHES, NO_FILE = "matches", "TensorFlow cannot convert it"
 
@@ -82,16 +82,20 @@ def main():
     if not names:
         sys.exit(f"no model's name matches '{arguments.only}'")
     export_missing(arguments.cache, names)
-    counts = Counter()
+    counts, surprises = Counter(), []
     for name in names:
         for form in ["saved_model", "model.tflite"]:
             outcome = verdict(arguments.cache / name / form)
             counts[outcome] += 1
+            expected = "refused" if name in REFUSED else MATCHES
+            if not outcome.startswith((expected, NO_FILE)):
+                surprises.append(f"{name} ({form})")
             print(f"{name:28} {form:13} {outcome}", flush=True)
     files = counts.total() - counts[NO_FILE]
     print(f"{counts[MATCHES]} of {files} files match")
-    return counts[MATCHES] != files
+    if surprises:
+        sys.exit(f"not as documented: {', '.join(surprises)}")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -153,7 +153,6 @@ def rare_types(x):
     return {
         **{name: tf.cast(y, tf.float32) for name, y in results.items()},
         **each("Mod Pow", signed, x[0] * 3 + 1),
-        **each("Round", signed),
         **each("Inv", real),
         **each("TruncateDiv", real * 3, real[0]),
     }

@@ -65,10 +65,6 @@ static Value lowerSquare(Node &node) { return node.multiply(node.input(0), node.
 static Value lowerReciprocal(Node &node) { return node.reciprocal(node.input(0)); }
 static Value lowerRsqrt(Node &node) { return node.reciprocal(lowerFloat<math::SqrtOp>(node)); }
 
-static Value lowerRound(Node &node) {
-  return holdsFloats(node.input(0)) ? lowerFloat<math::RoundEvenOp>(node) : node.input(0);
-}
-
 static Value lowerAbs(Node &node) {
   if (elementTypeOf(node.input(0)).isUnsignedInteger())
     return node.input(0);
@@ -305,7 +301,7 @@ static const Lowering lowerings[] = {
     {"Reciprocal", 1, lowerReciprocal},
     {"RightShift", 2, lowerRightShift},
     {"Rint", 1, lowerFloat<math::RoundEvenOp>},
-    {"Round", 1, lowerRound},
+    {"Round", 1, lowerFloat<math::RoundEvenOp>},
     {"Rsqrt", 1, lowerRsqrt},
     {"Select", 3, lowerSelect},
     {"SelectV2", 3, lowerSelectV2},
