@@ -100,6 +100,7 @@ class OpTest(ModelTest):
             with self.subTest(lite.ops_in(content)):
                 used_in_lite |= self.check_lite(content, {"t0": first_input})
 
+        used |= {"Case", "If", "While"}  # The importer turns them into the ops with regions.
         used |= documented_families("Loops and branches", *test_flow.FAMILIES)
         used |= documented_families("Replicas and shards", "XLA", "Input pipelines")
         used_in_lite |= test_lite_state.OPS
