@@ -121,6 +121,24 @@ class TrainingTest(ModelTest):
         compiled = self.compile(save(self.new_path(), trace(both, inputs)))
         self.assert_answers(compiled, inputs, expected)
 
+    def test_gradients_with_channels_first(self):
+        """TensorFlow's CPU kernels lack this layout, so the answers come from the other."""
+
+        def gradients(x, w, layout):
+            with tf.GradientTape() as tape:
+                tape.watch([x, w])
+                y = tf.transpose(x, [0, 3, 1, 2]) if layout == "NCHW" else x
+                y = tf.nn.bias_add(tf.nn.conv2d(y, w, [2, 1], "SAME", layout), w[0, 0, 0], layout)
+                y = tf.nn.depthwise_conv2d(y, w, [1] * 4, "SAME", layout)
+                y = tf.nn.avg_pool2d(y, [1, 2], 1, "SAME", layout)
+                y = tf.nn.max_pool2d(y, 2, 2, "SAME", layout) ** 2
+            return by_key(tape.gradient(y, {"x": x, "w": w}))
+
+        inputs = [floats(2, 8, 7, 3), floats(3, 2, 3, 3)]
+        function = trace(lambda x, w: gradients(x, w, "NCHW"), inputs)
+        expected = gradients(*map(tf.constant, inputs), "NHWC")
+        self.assert_answers(self.compile(save(self.new_path(), function)), inputs, expected)
+
     def test_dilated_filter_gradient(self):
         """It is a part of the gradient of a larger filter."""
         inputs = [floats(2, 9, 7, 3), floats(2, 4, 3, 2)]
