@@ -146,9 +146,11 @@ static Value lowerEinsum(Node &node) {
       }))
     return node.refuse("the equation '{0}' does not fit its inputs", equation);
 
-  for (Labelled &operand : operands)
-    if (operand = takeDiagonals(node, operand); !operand.value)
+  for (Labelled &operand : operands) {
+    operand = takeDiagonals(node, operand);
+    if (!operand.value)
       return nullptr;
+  }
 
   Labelled result;
   if (operands.size() == 1) {

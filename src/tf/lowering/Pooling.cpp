@@ -78,9 +78,11 @@ static Value pooledInput(Node &node, size_t index, ShapeRef shape, ArrayRef<Wind
 
 /// Repeats each element for all taps of its window.
 static Value repeatForTaps(Node &node, Value pooled, ArrayRef<Window> windows) {
-  for (auto [dim, window] : llvm::zip(tapDimensions(windows.size()), windows))
-    if ((pooled = node.insertDimension(pooled, dim)))
+  for (auto [dim, window] : llvm::zip(tapDimensions(windows.size()), windows)) {
+    pooled = node.insertDimension(pooled, dim);
+    if (pooled)
       pooled = node.broadcast(pooled, withSize(shapeOf(pooled), dim, window.size));
+  }
   return pooled;
 }
 
