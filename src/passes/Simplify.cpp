@@ -126,7 +126,10 @@ static std::optional<Shape> reshapeBroadcast(ShapeRef input, ShapeRef from, Shap
     if (size != 1 && run->first % size != 0)
       return std::nullopt;
     shape.push_back(size == 1 || run->second ? 1 : size);
-    if (size != 1 && (run->first /= size) == 1)
+    if (size == 1)
+      continue;
+    run->first /= size;
+    if (run->first == 1)
       ++run;
   }
   return shape;

@@ -82,7 +82,7 @@ double Divider::foreignShare(LayerOp layer, OpOperand &operand, const Parts &par
 
   constexpr int samples = 128;
   int foreign = 0;
-  std::minstd_rand random;
+  std::minstd_rand random; // NOLINT(bugprone-random-generator-seed): builds must repeat
   for (int sample = 0; sample < samples; ++sample) {
     Shape index =
         llvm::map_to_vector(shape, [&](int64_t size) -> int64_t { return random() % size; });

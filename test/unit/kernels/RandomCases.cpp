@@ -88,7 +88,7 @@ Value RandomGraph::convolve(Value x) {
   if (kind == 0)
     return b.pool(Combiner::Maximum, x, windows);
   filter.append({kind == 1 ? 1 : channels, kind == 1 ? channels : s.between(1, 12)});
-  return scaled(b.conv(x, operand(filter), windows), elementCount(filter) / filter.back());
+  return scaled(b.conv(x, operand(filter), windows), elementCount(ShapeRef(filter).drop_back()));
 }
 
 Value RandomGraph::apply(Value x) {
