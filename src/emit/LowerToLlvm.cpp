@@ -21,10 +21,12 @@ using namespace mlir;
 using namespace aotc;
 
 /// These have no LLVM intrinsic, or one made of `exp` and `log` that loses digits near zero.
+/// LLVM would join its `sin` and `cos` into `sincos`, which is not C99.
 static LogicalResult callLibm(ModuleOp module) {
   ConversionTarget legal(*module.getContext());
   legal.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  legal.addIllegalOp<math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp>();
+  legal.addIllegalOp<math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp, math::SinOp,
+                     math::CosOp>();
   RewritePatternSet patterns(module.getContext());
   populateMathToLibmConversionPatterns(patterns);
   return applyPartialConversion(module, legal, std::move(patterns));

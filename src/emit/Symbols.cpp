@@ -13,8 +13,8 @@ static bool isAlwaysLinked(llvm::StringRef symbol) {
       "^(memcpy|memmove|memset|getauxval"
       // Defined by the linker.
       "|\\.TOC\\.|_GLOBAL_OFFSET_TABLE_"
-      // libm. LLVM joins sin and cos only where the C library has sincos.
-      "|(atan2|ceil|cos|erfc?|exp|expm1|floor|fma|fmax|fmin|fmod|log|log1p|pow|rint|sin|sincos"
+      // libm.
+      "|(atan2|ceil|cos|erfc?|exp|expm1|floor|fma|fmax|fmin|fmod|log|log1p|pow|rint|sin"
       "|sqrt|tanh?)f?"
       // libgcc, without the 16-bit floats that it lacks on most targets.
       "|__aeabi_(mem[a-z0-9]+|[df](add|sub|mul|div|cmp[a-z]+|2[dfilu]+z?)|u?[il]2[df]"

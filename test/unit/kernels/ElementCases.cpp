@@ -70,6 +70,10 @@ void test::addMaps(Suite &s) {
   addFunctions<math::ErfcOp>(s, 1e-5, 1e-37);
   addFunctions<math::FloorOp, math::CeilOp, math::RoundEvenOp, math::AbsFOp>(s, 0, 0);
   addFunctions<math::ExpOp, math::ErfOp, math::Log1pOp>(s, 1e-14, 0, b.getF64Type());
+  s.add("sine_and_cosine", [&]() -> Outputs {
+    Value x = b.multiply(s.input(21), b.scalar(b.getF32Type(), 8.0));
+    return {b.add(b.mapFloat<math::SinOp>(x), b.mapFloat<math::CosOp>(x))};
+  });
   s.add("activations", [&]() -> Outputs {
     Value x = s.inputOf(wideRange(s)), one = b.scalarLike(x, 1);
     Value sigmoid =
