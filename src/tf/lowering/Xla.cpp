@@ -2,6 +2,7 @@
 
 #include "tf/Placement.h"
 #include "tf/lowering/Lowering.h"
+#include "tf/lowering/Selection.h"
 #include "tf/lowering/Xla.pb.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -100,50 +101,28 @@ static Value clampedStarts(Node &node, Value indices, int64_t member, int64_t si
   return limit <= INT32_MAX ? node.convert(starts, node.getI32Type()) : starts;
 }
 
-/// The positions along `dim` of a slice of `size` that starts at `indices[dim]`.
-static Value slicePositions(Node &node, Value indices, int64_t dim, int64_t size) {
-  Value start = clampedStarts(node, indices, dim, size, shapeOf(node.input(0))[dim]);
-  return start ? node.add(start, node.iota(elementTypeOf(start), {size}, 0)) : nullptr;
-}
-
-static Value sliceAt(Node &node, Value x, Value positions, int64_t dim) {
-  if (!x || !positions || shapeOf(positions)[0] == shapeOf(x)[dim])
-    return positions ? x : nullptr;
-  std::optional<Tensor> known = Tensor::ofConstant(positions);
-  if (known && known->size() > 0)
-    return node.sliceAlong(x, dim, known->get(0).integer, known->size());
-  return node.gather(x, positions, dim);
+/// The part of input 0 with these `sizes` that starts at `indices`.
+static Selection selectAt(Node &node, Value indices, ShapeRef sizes) {
+  Selection part{{}, Shape(sizes.size(), 0), Shape(sizes), Shape(sizes.size(), 1), Shape(sizes)};
+  for (auto [dim, size, limit] : llvm::enumerate(sizes, shapeOf(node.input(0)))) {
+    Value start = size == limit ? nullptr : clampedStarts(node, indices, int64_t(dim), size, limit);
+    part.picks.push_back(start ? node.add(start, node.iota(elementTypeOf(start), {size}, 0))
+                               : nullptr);
+  }
+  return part;
 }
 
 static Value lowerDynamicSlice(Node &node) {
   Value x = node.input(0), indices = node.reshape(node.input(1), {rankOf(x)});
-  if (!indices)
-    return nullptr;
-  for (auto [dim, size] : llvm::enumerate(knownSizes(node, 2, rankOf(x))))
-    x = sliceAt(node, x, slicePositions(node, indices, int64_t(dim), size), int64_t(dim));
-  return x;
-}
-
-/// Takes out the part of `x` that holds the update along `dim`, updates that along the later
-/// dimensions, and puts it back.
-static Value updateFrom(Node &node, Value x, Value update, Value indices, int64_t dim) {
-  if (!x || dim == rankOf(x))
-    return x ? update : nullptr;
-  Value positions = slicePositions(node, indices, dim, shapeOf(update)[dim]);
-  Value part = updateFrom(node, sliceAt(node, x, positions, dim), update, indices, dim + 1);
-  if (!part || shapeOf(part) == shapeOf(x))
-    return part;
-  Shape order = joined(dim, otherDimensions(rankOf(x), dim));
-  Value updated = node.scatter(node.transpose(x, order), positions, node.transpose(part, order));
-  return restoreOrder(node, updated, order);
+  return indices ? selectAt(node, indices, knownSizes(node, 2, rankOf(x))).read(node, x) : nullptr;
 }
 
 static Value lowerDynamicUpdateSlice(Node &node) {
-  int64_t rank = rankOf(node.input(0));
-  Value indices = node.reshape(node.input(2), {rank});
-  if (!indices || !node.requireRank(node.input(1), rank, rank))
+  Value x = node.input(0), update = node.input(1),
+        indices = node.reshape(node.input(2), {rankOf(x)});
+  if (!indices || !node.requireRank(update, rankOf(x), rankOf(x)))
     return nullptr;
-  return updateFrom(node, node.input(0), node.input(1), indices, 0);
+  return selectAt(node, indices, shapeOf(update)).replace(node, x, update);
 }
 
 /// With the indexed dimensions made one, each slice is a few rows at computed positions.
