@@ -10,6 +10,8 @@
 #include "schedule/View.h"
 #include "support/Pass.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
 #include <random>
 
 using namespace mlir;
@@ -25,9 +27,11 @@ public:
   Divider(const targets::Target &target, const Threading &threading)
       : target(target), threading(threading) {}
 
-  void divide(LayerOp layer);
+  /// Returns the estimated cycles of a call.
+  double divide(func::FuncOp function);
 
 private:
+  double divide(LayerOp layer);
   double costOf(LayerOp layer, double cycles, const Parts &parts);
   double foreignShare(LayerOp layer, OpOperand &operand, const Parts &parts);
 
@@ -112,7 +116,7 @@ double Divider::costOf(LayerOp layer, double cycles, const Parts &parts) {
     cost += threading.handOverCycles;
 
   // For each element, from another core's cache and from beyond the core's own.
-  constexpr double foreignCycles = 1, distantCycles = 0.1;
+  constexpr double foreignCycles = 2, distantCycles = 0.1;
   // Some later layer will need all channels of a pixel.
   if (parts[Panels] > 1)
     cost +=
@@ -138,7 +142,7 @@ double Divider::costOf(LayerOp layer, double cycles, const Parts &parts) {
   return cost;
 }
 
-void Divider::divide(LayerOp layer) {
+double Divider::divide(LayerOp layer) {
   double cycles = estimateCycles(layer, layer.getTileAttr(), target);
   Parts grid = gridOf(layer), best = {1, 1, 1};
   // Its updates may collide, and apply in order.
@@ -162,13 +166,24 @@ void Divider::divide(LayerOp layer) {
   auto &writer = writers[View::of(layer.getOutput()).base];
   if (!writer.first || size(writer.first) <= size(layer))
     writer = {layer, best};
+  return least;
+}
+
+double Divider::divide(func::FuncOp function) {
+  double cycles = 0;
+  function.walk([&](LayerOp layer) { cycles += divide(layer); });
+  return cycles;
 }
 
 std::unique_ptr<Pass> schedule::createDivideWorkPass(const targets::Target &target,
                                                      const Threading &threading) {
   return makePass("divide-work", [&target, threading](ModuleOp module) {
-    Divider divider(target, threading);
-    if (threading.threads > 1)
-      module.walk([&](LayerOp layer) { divider.divide(layer); });
+    if (threading.threads == 1)
+      return;
+    for (auto function : module.getOps<func::FuncOp>()) {
+      double serial = Divider(target, Threading()).divide(function);
+      if (Divider(target, threading).divide(function) * threading.leastGain > serial)
+        function.walk([](LayerOp layer) { layer.removePartsAttr(); });
+    }
   });
 }

@@ -22,7 +22,10 @@ struct Threading {
   /// The most threads that one call may use.
   int64_t threads = 1;
   /// What it costs to give parts to other threads and to wait for them.
-  double handOverCycles = 3000;
+  double handOverCycles = 6000;
+  /// An entry point that is not estimated to gain this much stays on one thread. Where cores share
+  /// no cache, it could well lose.
+  double leastGain = 1.25;
 };
 
 /// These two leave dead ops and views for `simplify` to clear up.

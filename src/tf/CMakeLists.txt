@@ -2,24 +2,74 @@ aotc_protobuf(lowering/Xla proto)
 
 aotc_library(aotcTf
   SOURCES
-    Dialect.cpp FreezeVariables.cpp InlineCalls.cpp LowerToGraph.cpp Passes.cpp Prune.cpp
-    lowering/Audio.cpp lowering/Boundary.cpp lowering/Bounded.cpp lowering/Complex.cpp
-    lowering/ComplexMath.cpp lowering/Delegate.cpp lowering/Detection.cpp lowering/Diagonals.cpp
-    lowering/Filtering.cpp lowering/Fourier.cpp lowering/LinearAlgebra.cpp lowering/Sorting.cpp
-    lowering/Spectral.cpp lowering/Suppression.cpp
-    lowering/Activations.cpp lowering/Arithmetic.cpp lowering/Blocks.cpp lowering/Convolution.cpp
-    lowering/Gather.cpp lowering/Lowering.cpp lowering/MatMul.cpp lowering/Node.cpp
-    lowering/Pooling.cpp lowering/Reductions.cpp lowering/Resize.cpp lowering/Slicing.cpp
+    AddSeedEntryPoint.cpp
+    Datasets.cpp
+    Dialect.cpp
+    ExpandReplicas.cpp
+    ForwardInvariants.cpp
+    FreezeVariables.cpp
+    InlineCalls.cpp
+    LowerToGraph.cpp
+    NodeOrder.cpp
+    Passes.cpp
+    Prune.cpp
+    RaiseControlFlow.cpp
+    Regions.cpp
+    RemovePlacement.cpp
+    RunInitializer.cpp
+    lowering/Activations.cpp
+    lowering/Arithmetic.cpp
+    lowering/Audio.cpp
+    lowering/Bits.cpp
+    lowering/Blocks.cpp
+    lowering/Boundary.cpp
+    lowering/Bounded.cpp
+    lowering/Complex.cpp
+    lowering/ComplexMath.cpp
+    lowering/Composite.cpp
+    lowering/ControlFlow.cpp
+    lowering/Convolution.cpp
+    lowering/Datasets.cpp
+    lowering/Delegate.cpp
+    lowering/Detection.cpp
+    lowering/Devices.cpp
+    lowering/Diagonals.cpp
+    lowering/Elementary.cpp
+    lowering/Extern.cpp
+    lowering/Filtering.cpp
+    lowering/Fourier.cpp
+    lowering/Gather.cpp
+    lowering/Gradients.cpp
+    lowering/HashTables.cpp
+    lowering/Images.cpp
+    lowering/Indices.cpp
+    lowering/LinearAlgebra.cpp
+    lowering/Lists.cpp
+    lowering/LoopCount.cpp
+    lowering/Lowering.cpp
+    lowering/MatMul.cpp
+    lowering/Node.cpp
+    lowering/Normalization.cpp
+    lowering/Optimizers.cpp
+    lowering/Optionals.cpp
+    lowering/Philox.cpp
+    lowering/Pooling.cpp
+    lowering/Position.cpp
+    lowering/Random.cpp
+    lowering/Reductions.cpp
+    lowering/Resize.cpp
+    lowering/Scatter.cpp
     lowering/Selection.cpp
-    lowering/Sliding.cpp lowering/Values.cpp lowering/Views.cpp
-    ForwardInvariants.cpp NodeOrder.cpp RaiseControlFlow.cpp Regions.cpp RunInitializer.cpp
-    lowering/Composite.cpp lowering/ControlFlow.cpp lowering/Lists.cpp lowering/LoopCount.cpp
-    lowering/HashTables.cpp lowering/Optionals.cpp lowering/Position.cpp
-    lowering/TensorList.cpp lowering/Variables.cpp
-    AddSeedEntryPoint.cpp lowering/Bits.cpp lowering/Elementary.cpp lowering/Gradients.cpp
-    lowering/Indices.cpp lowering/Normalization.cpp lowering/Optimizers.cpp lowering/Philox.cpp
-    lowering/Images.cpp lowering/Random.cpp lowering/Scatter.cpp
+    lowering/Sequence.cpp
+    lowering/Slicing.cpp
+    lowering/Sliding.cpp
+    lowering/Sorting.cpp
+    lowering/Spectral.cpp
+    lowering/Suppression.cpp
+    lowering/TensorList.cpp
+    lowering/Values.cpp
+    lowering/Variables.cpp
+    lowering/Views.cpp
+    lowering/Xla.cpp
+    ${proto}
   LINK aotcGraph protobuf::libprotobuf)
-target_sources(aotcTf PRIVATE
-  Datasets.cpp ExpandReplicas.cpp RemovePlacement.cpp lowering/Datasets.cpp lowering/Devices.cpp
-  lowering/Extern.cpp lowering/Sequence.cpp lowering/Xla.cpp ${proto})

@@ -22,7 +22,7 @@ protected:
   /// Any range of a layer must give the very bits that the whole layer does.
   static void expectSameBits(Suite &cases) {
     EXPECT_TRUE(cases.check(GetParam()) ==
-                cases.check(GetParam(), {.threads = 6, .handOverCycles = 1}));
+                cases.check(GetParam(), {.threads = 6, .handOverCycles = 1, .leastGain = 0}));
   }
 };
 } // namespace
