@@ -52,6 +52,11 @@ int receive(const int64_t *shapes, uint16_t *y) {
     y[i] = sent[5 - i];
   return shapes[1] != 6;
 }
+int compute(const int64_t *shapes, const float *x, float *sums) {
+  for (int i = 0; i < 3; ++i)
+    sums[i] = x[i] + x[3 + i];
+  return shapes[3] != 1 || shapes[4] != 3;
+}
 """
 
 
@@ -100,6 +105,21 @@ class CustomOpTest(ModelTest):
             status = compiled.call("run", [x + 200], outputs)
             self.assertEqual(status, compiled.macro("ERROR_EXTERN_FAILED"))
             self.assert_answers(compiled, [x], by_key(expected))
+
+    def test_host_computation(self):
+        def model(x):
+            host_graph = tf.function(lambda: 0).get_concrete_function()
+            host_graph.add_to_graph()
+            attributes = {"ancestors": [], "shapes": [[3]], "shape_inference_graph": host_graph}
+            attributes |= {"send_key": "", "recv_key": "", "cost_estimate_ns": 1, "tpu_core": 0}
+            return apply_op(
+                "XlaHostCompute", inputs=[x], Toutputs=[tf.float32], key="sum", **attributes
+            )[0]
+
+        x = floats(2, 3)
+        folder = save(self.new_path(), trace(model, [x]))
+        compiled = self.compile(folder, "--extern-op=sum=compute", c_code=TRANSFERS)
+        self.assert_answers(compiled, [x], {"y": x.sum(0)})
 
     def test_host_transfers(self):
         def model(x):

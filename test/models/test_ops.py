@@ -9,9 +9,10 @@ import signal_cases
 import test_flow
 import test_lite_state
 import training_cases  # noqa: F401 (adds to CASES)
-from harness import ModelTest, documented_families, documented_ops, floats, integers
+from case_runner import CaseTest
+from harness import documented_families, documented_ops, floats, integers
 from op_cases import CASES
-from saving import by_key, keyed, save, trace
+from saving import save, trace
 from test_training import update_graph
 
 
@@ -44,11 +45,7 @@ def hand_made_models():
     yield op("FULLY_CONNECTED", [row, floats(4, 6)], floats(4), dense)
 
 
-class OpTest(ModelTest):
-    def check_lite(self, content, inputs):
-        self.assert_answers(self.compile(self.write(content)), *lite.run(content, inputs))
-        return lite.ops_in(content)
-
+class OpTest(CaseTest):
     def check_shape_arithmetic(self):
         """With an unknown batch size the converter has to keep the ops that work on shapes."""
 
@@ -81,17 +78,8 @@ class OpTest(ModelTest):
         return {op.type for op in function.graph.get_operations()}
 
     def test_every_op(self):
-        used, used_in_lite = self.check_variables(), set()
-        for case in CASES:
-            function = trace(case.function, case.inputs)
-            used |= {op.type for op in function.graph.get_operations()}
-            folder = save(self.new_path(case.function.__name__), function)
-            with self.subTest(case.function.__name__):
-                expected = by_key(function(*map(tf.constant, case.inputs)))
-                self.assert_answers(self.compile(folder), case.inputs, expected)
-            if case.lite:
-                with self.subTest(case.function.__name__, format="tflite"):
-                    used_in_lite |= self.check_lite(lite.convert(folder), keyed(case.inputs))
+        used, used_in_lite = self.check_cases(CASES)
+        used |= self.check_variables()
         used |= {op.type for op in update_graph()[0].get_operations()}
         used |= documented_families(*signal_cases.FAMILIES)
         used_in_lite |= self.check_shape_arithmetic() | self.check_half_weights()

@@ -5,8 +5,9 @@ import tensorflow as tf
 from flatbuffers import flexbuffers
 
 import lite
-from harness import ModelTest, documented_families, floats
-from saving import by_key, keyed, save, trace, v1
+from case_runner import CaseTest
+from harness import documented_families, floats
+from saving import save, trace, v1
 from signal_cases import CASES, FAMILIES, LITE_OPS
 
 
@@ -27,22 +28,9 @@ def custom_op(name, inputs, output_count, **settings):
     return model
 
 
-class SignalTest(ModelTest):
+class SignalTest(CaseTest):
     def test_every_op(self):
-        used, used_in_lite = set(), set()
-        for case in CASES:
-            function = trace(case.function, case.inputs)
-            used |= {op.type for op in function.graph.get_operations()}
-            folder = save(self.new_path(case.function.__name__), function)
-            with self.subTest(case.function.__name__):
-                expected = by_key(function(*map(tf.constant, case.inputs)))
-                self.assert_answers(self.compile(folder), case.inputs, expected)
-            if case.lite:
-                with self.subTest(case.function.__name__, format="tflite"):
-                    content = lite.convert(folder)
-                    used_in_lite |= lite.ops_in(content)
-                    answers = lite.run(content, keyed(case.inputs))
-                    self.assert_answers(self.compile(self.write(content)), *answers)
+        used, used_in_lite = self.check_cases(CASES)
         overloads = ["Also on complex numbers", "Also where the length depends on the data"]
         tested_below = {"ResourceGather", "TFLite_Detection_PostProcess"}
         self.assertEqual(documented_families(*FAMILIES, *overloads) - used, tested_below)
