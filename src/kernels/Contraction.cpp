@@ -67,6 +67,9 @@ Contraction::Contraction(Kernel &kernel, const Tile &tile)
     : kernel(kernel), tile(tile), taps(kernel, tile),
       method(kernel.layer.getTileAttr().getMethod()), element(kernel.inputs[0].element),
       depthStride(kernel.inputs[0].strides.back()) {
+  // With one channel, the taps are the depth.
+  if (taps.rowsPerTap == 1 && method == Method::Plain)
+    depthStride = taps.tapStride;
   unroll =
       method == Method::Plain ? schedule::stepsToUnroll(tile.size(), kernel.target) : kernel.lanes;
   while (method != Method::OuterProduct && copies < unroll &&
@@ -120,8 +123,6 @@ Values Contraction::addSegment(const Cursor &input, const Cursor &filter, const 
                  kernel.advance(filter, tap, taps.rowsPerTap * taps.rowStride), segment.pixels};
   };
   // Where one tap's channels follow another's in memory, a single loop covers them all.
-  if (taps.rowsPerTap == 1 && method == Method::Plain)
-    depthStride = taps.tapStride;
   Value first = kernel.index(segment.firstTap);
   if (taps.tapStride == taps.rowsPerTap * depthStride)
     return addDepth(placeOf(first), segment.taps * taps.rowsPerTap, sums);

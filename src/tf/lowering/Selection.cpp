@@ -1,5 +1,6 @@
 #include "tf/lowering/Selection.h"
 
+#include "tf/lowering/Indices.h"
 #include "tf/lowering/Position.h"
 #include "tf/lowering/Sliding.h"
 
@@ -24,9 +25,8 @@ static SmallVector<Position> positionsOf(Node &node, size_t input, int64_t count
 
 /// `size` indices from `start` on. The call fails unless they are all below `length`.
 static Value pickFrom(Node &node, Value start, int64_t size, int64_t step, int64_t length) {
-  Value fits = node.minimum(node.compareTo(Comparison::GreaterEqual, start, 0),
-                            node.compareTo(Comparison::Less, start, length - (size - 1) * step));
-  if (failed(node.check(fits, graph::Status::IndexOutOfRange)))
+  start = checkIndices(node, start, length - (size - 1) * step, length);
+  if (!start)
     return nullptr;
   return node.add(start, node.scale(node.iota(elementTypeOf(start), size, 0), step));
 }

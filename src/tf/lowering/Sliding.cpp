@@ -116,12 +116,12 @@ Shape tf::slidShape(ShapeRef shape, ArrayRef<Window> windows) {
   return slid;
 }
 
-Value tf::spaceOut(Node &node, Value input, int64_t dimension, int64_t step) {
+Value tf::spaceOut(Node &node, Value input, int64_t dimension, int64_t step, Value fill) {
   if (!input || step == 1 || shapeOf(input)[dimension] <= 1)
     return input;
   int64_t size = shapeOf(input)[dimension];
   Value spaced = node.padAlong(node.insertDimension(input, dimension + 1),
-                               node.scalarLike(input, 0), dimension + 1, 0, step - 1);
+                               fill ? fill : node.scalarLike(input, 0), dimension + 1, 0, step - 1);
   if (!spaced)
     return nullptr;
   spaced = node.reshape(spaced, withSize(shapeOf(input), dimension, size * step));

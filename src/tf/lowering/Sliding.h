@@ -36,8 +36,9 @@ Shape knownImageShape(Node &node, size_t index, int64_t rank);
 /// The shape of what `windows` make of an image of `shape`, if they keep its channels.
 Shape slidShape(ShapeRef shape, llvm::ArrayRef<Window> windows);
 
-/// Puts `step - 1` zeros between neighbours along `dimension`.
-mlir::Value spaceOut(Node &node, mlir::Value input, int64_t dimension, int64_t step);
+/// Puts `step - 1` copies of `fill`, or zeros, between neighbours along `dimension`.
+mlir::Value spaceOut(Node &node, mlir::Value input, int64_t dimension, int64_t step,
+                     mlir::Value fill = {});
 
 /// The elements under each window, padded with `fill`: [batch, output, tap, output, tap..., C].
 mlir::Value unfoldWindows(Node &node, mlir::Value image, mlir::Value fill,

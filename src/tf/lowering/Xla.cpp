@@ -3,6 +3,7 @@
 #include "tf/Placement.h"
 #include "tf/lowering/Lowering.h"
 #include "tf/lowering/Selection.h"
+#include "tf/lowering/Sliding.h"
 #include "tf/lowering/Xla.pb.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -65,19 +66,14 @@ static Shape knownSizes(Node &node, size_t index, int64_t rank) {
 /// them. A negative number at an end removes elements.
 static Value spread(Node &node, Value x, Value fill, int64_t dim, int64_t low, int64_t between,
                     int64_t high) {
+  if (x && between < 0)
+    return node.refuse("its interior padding is negative");
+  x = spaceOut(node, x, dim, between + 1, fill);
   if (!x)
     return nullptr;
-  if (between < 0)
-    return node.refuse("its interior padding is negative");
-  Shape shape(shapeOf(x));
-  if (between > 0 && shape[dim] > 0) {
-    x = node.padAlong(node.insertDimension(x, dim + 1), fill, dim + 1, 0, between);
-    shape[dim] *= between + 1;
-    x = node.reshape(x, shape);
-    high -= between;
-  }
+  int64_t size = low + shapeOf(x)[dim] + high;
   x = node.padAlong(x, fill, dim, std::max<int64_t>(low, 0), std::max<int64_t>(high, 0));
-  return node.sliceAlong(x, dim, std::max<int64_t>(-low, 0), low + shape[dim] + high);
+  return node.sliceAlong(x, dim, std::max<int64_t>(-low, 0), size);
 }
 
 static Value lowerPad(Node &node) {
