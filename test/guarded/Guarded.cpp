@@ -3,6 +3,7 @@
 #include "arrays/ByteOrder.h"
 #include "schedule/memory/Layout.h"
 #include "support/Error.h"
+#include "test/machines/StandIn.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -19,6 +20,8 @@ llvm::Expected<GuardedModel> GuardedModel::compile(ModuleOp graph, std::vector<G
   options.beforeStep = [&, observe = options.beforeStep](StringRef step, ModuleOp module) {
     if (step == "plan-arena")
       persistentBytes = schedule::PersistentLayout(module, target, options.threading).size;
+    if (step == "lower-to-llvm")
+      spellOutBorrowedInstructions(module, target);
     if (observe)
       observe(step, module);
   };

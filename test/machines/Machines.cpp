@@ -2,6 +2,7 @@
 
 #include "execute/Machine.h"
 #include "support/Error.h"
+#include "test/machines/StandIn.h"
 
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -39,7 +40,9 @@ static bool fromJSON(const llvm::json::Value &value, Machine &machine, llvm::jso
 
 } // namespace aotc::test
 
-targets::Target Machine::target() const { return orExit(targets::Target::create(triple, cpu, "")); }
+targets::Target Machine::target() const {
+  return isStandIn ? standInFor(cpu) : orExit(targets::Target::create(triple, cpu, ""));
+}
 
 const std::vector<Machine> &test::machines() {
   static const auto all = orExit(llvm::json::parse<std::vector<Machine>>(
@@ -48,10 +51,22 @@ const std::vector<Machine> &test::machines() {
   return all;
 }
 
+const std::vector<Machine> &test::standIns() {
+  auto standIn = [](const std::string &cpu) {
+    const Machine &host = machines().front();
+    return Machine{"as-" + cpu, "", cpu, host.cc, host.run, /*isStandIn=*/true};
+  };
+  // AVX-512 with and without VNNI, and VNNI without AVX-512.
+  static const std::vector<Machine> all = {standIn("znver5"), standIn("skylake-avx512"),
+                                           standIn("alderlake")};
+  return all;
+}
+
 const Machine &test::machineNamed(StringRef name) {
-  auto found = llvm::find_if(machines(), [&](const Machine &each) { return each.name == name; });
-  if (found == machines().end())
-    orExit(refuse("machines.json has no '{0}'", name));
+  const std::vector<Machine> &all = name.starts_with("as-") ? standIns() : machines();
+  auto found = llvm::find_if(all, [&](const Machine &each) { return each.name == name; });
+  if (found == all.end())
+    orExit(refuse("no test machine is called '{0}'", name));
   return *found;
 }
 

@@ -19,11 +19,15 @@ struct Machine {
   std::string triple, cpu;
   /// The starts of the shell commands that build a C program and that run it.
   std::string cc, run;
+  /// Whether the host only stands in for `cpu`; see StandIn.h.
+  bool isStandIn = false;
 
   targets::Target target() const;
 };
 
 const std::vector<Machine> &machines();
+/// They run only what `GuardedModel` compiles.
+const std::vector<Machine> &standIns();
 const Machine &machineNamed(llvm::StringRef name);
 
 /// Prints the name with `_` for `-`, so that testing::PrintToStringParamName() can name a test.

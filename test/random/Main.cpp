@@ -16,7 +16,7 @@ static cl::opt<uint64_t> firstSeed("first", cl::cat(category), cl::desc("The fir
 static cl::opt<uint64_t> seedCount("count", cl::init(1000), cl::cat(category),
                                    cl::desc("How many seeds (1000)"));
 static cl::opt<std::string> machineName("on", cl::cat(category),
-                                        cl::desc("A machine of test/machines/machines.json"));
+                                        cl::desc("A machine of test/machines"));
 static cl::opt<unsigned> attempts("attempts", cl::init(Sweep().mostAttempts), cl::cat(category),
                                   cl::desc("The most smaller graphs to try for a failure"));
 static cl::opt<bool> onlyPrints("print", cl::cat(category),

@@ -243,10 +243,11 @@ static double estimateCycles(ConvOp op, int64_t points, const targets::Target &t
   constexpr double weightBytesPerCycle = 8, storedElementsPerCycle = 4;
   double floatRate = target.floatLanes() * target.tuning().multiplyAddsPerCycle, rate = floatRate;
   double weightBytes = byteWidth(elementTypeOf(points == 0 ? op.getFilter() : op.getInput()));
-  for (const targets::Instruction *dot :
-       llvm::reverse(schedule::dotProductsFor(schedule::Method::Plain, target)))
-    if (schedule::inputTypeOf(*dot, op.getContext()) == elementTypeOf(op.getInput()))
+  for (const targets::Instruction *dot : schedule::dotProductsFor(schedule::Method::Plain, target))
+    if (schedule::inputTypeOf(*dot, op.getContext()) == elementTypeOf(op.getInput())) {
       rate = dot->source.lanes * dot->perCycle;
+      break;
+    }
   double inputs = shapeOf(op.getInput()).back();
   double channels = llvm::alignTo(shapeOf(op).back(), target.floatLanes());
   double bothSides =

@@ -1,6 +1,8 @@
 // RUN: aotc-opt %s --winograd --simplify | FileCheck %s
+// RUN: aotc-opt %s --winograd --simplify --triple x86_64-linux-gnu --cpu znver5 | FileCheck %s --check-prefix WIDE
 // RUN: aotc-opt %s --winograd --simplify --triple thumbv7em-none-eabihf | FileCheck %s --check-prefix MICRO
 // MICRO-NOT: graph.matmul
+// WIDE: graph.matmul
 
 // 4x4 tiles of 4x4 outputs, each from 36 products. The activation comes before the cut.
 // CHECK-LABEL: @pays

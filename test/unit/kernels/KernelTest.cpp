@@ -39,6 +39,8 @@ TEST_P(Kernels, ControlFlow) { suite<addControlFlow>().check(GetParam()); }
 
 INSTANTIATE_TEST_SUITE_P(On, Kernels, testing::ValuesIn(machines()),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(OnTheHost, Kernels, testing::ValuesIn(standIns()),
+                         testing::PrintToStringParamName());
 
 TEST_P(DividedKernels, Contractions) { expectSameBits(suite<addContractions>()); }
 TEST_P(DividedKernels, SlidingWindows) { expectSameBits(suite<addSlidingWindows>()); }
