@@ -100,7 +100,8 @@ struct RegisterFile {
   std::string title;
   /// How many registers code may use.
   int count;
-  int bits;
+  /// Of a register, and of the blocks within which instructions narrow or interleave.
+  int bits, blockBits;
   Features features;
   /// Empty, or the order in which a kernel assigns them.
   std::vector<std::string> names;

@@ -24,6 +24,7 @@ aotc_library(aotcSchedule
     tiles/Multiplier.cpp
     tiles/PackWeights.cpp
     tiles/Tiling.cpp
+    tiles/Weave.cpp
     tiles/Zeros.cpp
     integers/Clamp.cpp
     integers/Epilogue.cpp

@@ -41,6 +41,7 @@ std::unique_ptr<mlir::Pass> createPadPixelsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createChooseTilesPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createLowerRescalesPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createFoldZeroPointsPass();
+std::unique_ptr<mlir::Pass> createWeaveConstantsPass();
 std::unique_ptr<mlir::Pass> createPackWeightsPass();
 std::unique_ptr<mlir::Pass> createDivideWorkPass(const targets::Target &target,
                                                  const Threading &threading);

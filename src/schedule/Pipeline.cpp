@@ -27,6 +27,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(createFoldZeroPointsPass());
   manager.addPass(createDivideWorkPass(target, threading));
   manager.addPass(createPlanRoutinesPass(target, threading));
+  manager.addPass(createWeaveConstantsPass());
   manager.addPass(createPackWeightsPass());
   manager.addPass(createFuseRowsPass(target, threading));
   manager.addPass(createPlanArenaPass(target, threading));

@@ -37,6 +37,12 @@ class RegisterFile<string title_, int count_, int width_, list<string> features_
   list<string> features = features_;
   list<string> names = [];
   string constraint = "";
+  int blockWidth = width_;
+}
+
+// Instructions that narrow or interleave do so within each block of so many bits.
+class InBlocks<int blockWidth_> {
+  int blockWidth = blockWidth_;
 }
 
 // Where there are so few registers that a kernel assigns them itself, it does so in this order:

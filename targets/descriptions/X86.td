@@ -20,9 +20,9 @@ def : DefaultCpu<"", "x86-64-v3">;
 
 def : GeneralRegisters<"r64", 15, 64>;
 defvar Avx512 = ["avx512f", "avx512vl", "avx512bw", "avx512dq"];
-def : FloatRegisters<"zmm", 32, 512, Avx512>, Vectors<"v">;
-def : FloatRegisters<"ymm, with AVX-512", 32, 256, ["avx512vl"]>, Vectors<"v">;
-def : FloatRegisters<"ymm", 16, 256, ["avx"]>, Vectors<"x">;
+def : FloatRegisters<"zmm", 32, 512, Avx512>, Vectors<"v">, InBlocks<128>;
+def : FloatRegisters<"ymm, with AVX-512", 32, 256, ["avx512vl"]>, Vectors<"v">, InBlocks<128>;
+def : FloatRegisters<"ymm", 16, 256, ["avx"]>, Vectors<"x">, InBlocks<128>;
 def : FloatRegisters<"xmm", 16, 128>, Vectors<"x">;
 
 // maxps and minps need no rows: they are exactly the compare and select of the portable meaning.
@@ -57,7 +57,7 @@ def x86_vpdpbusd_zmm
       From<i8x64>, Arguments<["c", "b", "a"]>, Cost<5, 200>;
 def x86_vpdpwssd_zmm
     : Instruction<DotProduct, i32x16, "llvm.x86.avx512.vpdpwssd.512", "vpdpwssd.*zmm", Vnni512>,
-      From<i16x32>, Arguments<["c", "a", "b"]>, Cost<5, 200>;
+      From<i16x32>, Arguments<["c", "a", "b"]>, WithMemoryForm, Cost<5, 200>;
 
 // For 256 bits, VNNI comes in two encodings.
 foreach form = [["vex", "avxvnni", "avx2"], ["evex", "avx512vnni", "avx512vl"]] in {
@@ -66,16 +66,17 @@ foreach form = [["vex", "avxvnni", "avx2"], ["evex", "avx512vnni", "avx512vl"]] 
                     !tail(form)>, From<i8x32>, Arguments<["c", "b", "a"]>, Cost<5, 200>;
   def x86_vpdpwssd_ # form[0]
       : Instruction<DotProduct, i32x8, "llvm.x86.avx512.vpdpwssd.256", "vpdpwssd.*ymm",
-                    !tail(form)>, From<i16x16>, Arguments<["c", "a", "b"]>, Cost<5, 200>;
+                    !tail(form)>, From<i16x16>, Arguments<["c", "a", "b"]>,
+        WithMemoryForm, Cost<5, 200>;
 }
 
 // These count the addition that follows, and only it holds up the next step.
 def x86_vpmaddwd_zmm : Instruction<DotProduct, i32x16, "llvm.x86.avx512.pmaddw.d.512",
                                    "(vpmaddwd|vpdpwssd).*zmm", Avx512>,
-                       From<i16x32>, Arguments<["a", "b"]>, Cost<1, 100>;
+                       From<i16x32>, Arguments<["a", "b"]>, WithMemoryForm, Cost<1, 100>;
 def x86_vpmaddwd : Instruction<DotProduct, i32x8, "llvm.x86.avx2.pmadd.wd",
                                "(vpmaddwd|vpdpwssd).*ymm", ["avx2"]>,
-                   From<i16x16>, Arguments<["a", "b"]>, Cost<1, 160>;
+                   From<i16x16>, Arguments<["a", "b"]>, WithMemoryForm, Cost<1, 160>;
 def x86_pmaddwd  : Instruction<DotProduct, i32x4, "llvm.x86.sse2.pmadd.wd",
                                "(pmaddwd|vpdpwssd).*xmm", []>,
                    From<i16x8>, Arguments<["a", "b"]>, Cost<1, 150>;

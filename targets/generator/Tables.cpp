@@ -27,8 +27,9 @@ static std::string defaultCpu(const Record &row) {
 }
 
 static std::string registerFile(const Record &row) {
-  return formatv("{0}, {1}, {2}, {3}, {4}, {5}", text(row, "title"), row.getValueAsInt("count"),
-                 row.getValueAsInt("width"), texts(row, "features"), texts(row, "names"),
+  return formatv("{0}, {1}, {2}, {3}, {4}, {5}, {6}", text(row, "title"),
+                 row.getValueAsInt("count"), row.getValueAsInt("width"),
+                 row.getValueAsInt("blockWidth"), texts(row, "features"), texts(row, "names"),
                  text(row, "constraint"));
 }
 

@@ -10,6 +10,7 @@
 #include "kernels/Emitter.h"
 #include "schedule/tiles/Multiplier.h"
 #include "schedule/tiles/Tiling.h"
+#include "schedule/tiles/Weave.h"
 
 namespace aotc::kernels {
 
@@ -65,6 +66,7 @@ public:
   int64_t lanesIn(const Tile &tile, int64_t vector) const {
     return std::min(lanes, tile.channels - vector * lanes);
   }
+  bool isWoven(const Tile &tile) { return schedule::isWoven(layer.getTileAttr(), tile.channels); }
   Cursor atPosition(Cursor cursor, const Tile &tile);
   /// For an operand that begins with the output's dimensions: its place for the tile's first value,
   Cursor atTile(const Cursor &cursor, const Tile &tile);
@@ -75,7 +77,8 @@ public:
 
   /// Applies a scalar function to several lists of arguments. Their ops are interleaved, so that
   /// the processor finds independent work nearby. Narrow results come joined, several to a vector.
-  Values apply(mlir::Block &function, llvm::ArrayRef<Values> argumentLists);
+  /// They are in the channels' own order, even if the arguments `areWoven`.
+  Values apply(mlir::Block &function, llvm::ArrayRef<Values> argumentLists, bool areWoven = false);
 
   /// What a tile's sums start from: those of the piece before, the third input, the extra that the
   /// epilogue would add first, or zeros.

@@ -235,11 +235,11 @@ void Kernel::generateTile(const Tile &tile, const Cursor &destination) {
     }
     return;
   }
-  int64_t interleaved = valuesAtOnce(layer, target);
+  int64_t interleaved = std::max<int64_t>(valuesAtOnce(layer, target), isWoven(tile) ? 2 : 1);
   for (int64_t first = 0; first < tile.size(); first += interleaved) {
     auto lists = llvm::map_to_vector(llvm::seq(first, std::min(first + interleaved, tile.size())),
                                      argumentsOf);
-    storeResults(apply(epilogue, lists), destination, tile, first, lists.size());
+    storeResults(apply(epilogue, lists, isWoven(tile)), destination, tile, first, lists.size());
   }
 }
 

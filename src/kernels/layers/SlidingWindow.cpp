@@ -4,6 +4,8 @@
 #include "kernels/layers/Taps.h"
 #include "schedule/tiles/CostModel.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 #include <map>
 #include <set>
 
@@ -64,8 +66,9 @@ namespace {
 /// The inputs of some channels along one row, with neighbouring columns interleaved.
 class Columns {
 public:
-  Columns(Kernel &kernel, const Cursor &input, int64_t channels, const std::set<int64_t> &used)
-      : kernel(kernel), input(input), channels(channels), used(used) {}
+  Columns(Kernel &kernel, const Cursor &input, int64_t channels, const std::set<int64_t> &used,
+          bool isWoven)
+      : kernel(kernel), input(input), channels(channels), used(used), isWoven(isWoven) {}
 
   /// For each vector of channels: the `count` columns from `first` on, channel by channel.
   Values interleave(int64_t first, int64_t count);
@@ -80,10 +83,23 @@ private:
   int64_t channels;
   /// The others are not to be read, and count as zeros.
   const std::set<int64_t> &used;
+  bool isWoven;
   std::map<std::pair<int64_t, int64_t>, Values> known;
 };
 
 } // namespace
+
+/// Two woven vectors of pairs, from the same channels of two columns.
+static Values zipWoven(Kernel &kernel, Value left, Value right) {
+  int64_t channels = 2 * kernel.lanes;
+  Shape mask(2 * channels);
+  for (int64_t channel = 0; channel < channels; ++channel)
+    for (int64_t column : {0, 1})
+      mask[2 * schedule::wovenPlaceOf(channel, kernel.layer.getTileAttr()) + column] =
+          column * channels + channel;
+  return {vector::ShuffleOp::create(kernel, left, right, ShapeRef(mask).take_front(channels)),
+          vector::ShuffleOp::create(kernel, left, right, ShapeRef(mask).take_back(channels))};
+}
 
 Values Columns::interleave(int64_t first, int64_t count) {
   Values &vectors = known[{first, count}];
@@ -106,6 +122,8 @@ Values Columns::interleave(int64_t first, int64_t count) {
   Type element = graph::scalarTypeFor(input.element),
        unit = e.getIntegerType(count / 2 * element.getIntOrFloatBitWidth());
   Values left = interleave(first, count / 2), right = interleave(first + count / 2, count / 2);
+  if (isWoven)
+    return vectors = zipWoven(kernel, left.front(), right.front());
   for (auto [a, b] : llvm::zip(left, right))
     for (int64_t half : {0, 1}) {
       Value units = e.reinterpret(a, unit);
@@ -133,18 +151,21 @@ static Values addGroupsOfTaps(Kernel &kernel, const Tile &tile, Taps &taps, cons
     }
 
   int64_t together = kernel.lanes == 1 ? 1 : layout.group;
+  int64_t kept = schedule::keptWeights(kernel.layer, layout.tile, kernel.target);
   for (int64_t first = 0; first < tile.vectors; first += together) {
-    int64_t channel = first * kernel.lanes;
+    int64_t channel = first * kernel.lanes, width = std::min(together, tile.vectors - first);
     Columns columns(kernel, kernel.advance(input, channel * input.strides.back()),
-                    std::min(together * kernel.lanes, tile.channels - channel), used);
+                    std::min(together * kernel.lanes, tile.channels - channel), used,
+                    kernel.isWoven(tile));
     std::map<std::pair<int64_t, int64_t>, Value> weights;
     for (const auto &[column, takers] : users) {
-      for (int64_t vector = first; vector < std::min(first + together, tile.vectors); ++vector)
+      for (int64_t vector = first; vector < first + width; ++vector)
         for (auto [pixel, step] : takers) {
           Value &sum = sums[pixel * tile.vectors + vector];
           Value x = columns.interleave(column, layout.group)[vector - first];
           Value &weight = weights[{step, vector}];
-          weight = weight ? weight : taps.loadWeights(filter, step, vector);
+          if (!weight || step * width + vector - first >= kept)
+            weight = taps.loadWeights(filter, step, vector);
           sum = kernel.addProducts(weight, x, sum);
         }
       kernel.fence(sums);

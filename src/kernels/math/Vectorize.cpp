@@ -159,16 +159,37 @@ static size_t partsFor(Kernel &kernel, Operation &op, size_t count, size_t fewes
   return std::clamp<size_t>(count * kernel.lanes * bytes / registerBytes, 1, count);
 }
 
-Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists) {
+/// Puts the channels of `count` woven vectors, which may have been joined, into their own order.
+static Values unweave(Kernel &kernel, const Values &parts, size_t count) {
+  Values pairs = kernel.regroup(parts, std::min(parts.size(), count / 2));
+  auto places =
+      llvm::map_to_vector(llvm::seq(targets::lanesOf(pairs[0].getType())), [&](int64_t channel) {
+        return schedule::wovenPlaceOf(channel, kernel.layer.getTileAttr());
+      });
+  for (Value &pair : pairs)
+    pair = vector::ShuffleOp::create(kernel, pair, pair, places);
+  return kernel.regroup(pairs, parts.size());
+}
+
+Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists, bool areWoven) {
   size_t count = lanes == 1 ? argumentLists.size() : llvm::PowerOf2Ceil(argumentLists.size());
+  // Narrowing is cheapest where it fills a register, if only with the same lanes again.
+  if (areWoven && graph::byteWidth(output.element) == 1)
+    count = std::max(count, sizeof(int32_t));
   DenseMap<Value, Values> parts;
   for (BlockArgument argument : function.getArguments())
     for (size_t list = 0; list < count; ++list)
       parts[argument].push_back(
-          argumentLists[std::min(list, argumentLists.size() - 1)][argument.getArgNumber()]);
+          argumentLists[list % argumentLists.size()][argument.getArgNumber()]);
 
+  DenseSet<Value> unwoven;
+  auto isUnwoven = [&](Value value) { return !areWoven || unwoven.contains(value); };
+  auto inOrder = [&](Value value) {
+    return isUnwoven(value) ? parts.at(value) : unweave(*this, parts.at(value), count);
+  };
   for (Operation &op : function.without_terminator()) {
     Values results;
+    bool takesInOrder = llvm::any_of(op.getOperands(), isUnwoven);
     if (&op == earlyAddition) {
       results = parts.at(function.getArgument(0));
     } else {
@@ -176,14 +197,21 @@ Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists) {
       for (Value operand : op.getOperands())
         fewest = std::min(fewest, parts.at(operand).size());
       size_t wanted = partsFor(*this, op, count, fewest);
-      auto operands = llvm::map_to_vector(op.getOperands(),
-                                          [&](Value v) { return regroup(parts.at(v), wanted); });
+      auto operands = llvm::map_to_vector(op.getOperands(), [&](Value v) {
+        return regroup(takesInOrder ? inOrder(v) : parts.at(v), wanted);
+      });
       Emitter joined = withLanes(lanes * count / wanted);
       for (size_t part = 0; part < wanted; ++part)
         results.push_back(joined.vectorize(
             &op, llvm::map_to_vector(operands, [&](const Values &all) { return all[part]; })));
     }
-    parts[op.getResult(0)] = results;
+    Value result = op.getResult(0);
+    parts[result] = results;
+    // Just after a narrowing, this shuffle cancels the one that LLVM adds to it.
+    if (!takesInOrder && results.size() < count)
+      parts[result] = inOrder(result);
+    if (takesInOrder || results.size() < count)
+      unwoven.insert(result);
   }
-  return parts.at(function.getTerminator()->getOperand(0));
+  return inOrder(function.getTerminator()->getOperand(0));
 }

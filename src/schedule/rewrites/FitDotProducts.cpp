@@ -7,6 +7,7 @@
 #include "schedule/tiles/CostModel.h"
 #include "schedule/tiles/Multiplier.h"
 #include "schedule/tiles/Tiling.h"
+#include "schedule/tiles/Weave.h"
 #include "support/Pass.h"
 #include "targets/IsaDialect.h"
 
@@ -142,14 +143,18 @@ static Plan planContraction(const Product &product, const Instruction &dot,
   return best;
 }
 
-static Plan planDepthwise(const Product &product, const Instruction &dot) {
+static Plan planDepthwise(const Product &product, const Instruction &dot,
+                          const targets::Target &target) {
   Window window = product.windows.back();
   int64_t group = groupOf(dot);
   if (!schedule::canGroupTaps(window, dot))
     return {};
   // Vectors of columns must first be interleaved, which costs the more the longer they are.
-  double steps = llvm::divideCeil(window.size, group) +
-                 (group > 1 && dot.type.lanes > 1 ? 1.25 * dot.type.lanes / 4 : 0);
+  double interleaving = group > 1 && dot.type.lanes > 1 ? 1.25 * dot.type.lanes / 4 : 0;
+  // For channels that are woven, the narrower input repays that.
+  if (group == 2 && schedule::spansBlocks(dot.type.lanes, target))
+    interleaving *= double(product.channels() % (group * dot.type.lanes)) / product.channels();
+  double steps = llvm::divideCeil(window.size, group) + interleaving;
   return {.group = group, .cycles = steps / (dot.perCycle * dot.type.lanes)};
 }
 
@@ -172,7 +177,7 @@ static Plan choosePlan(const Product &product, const targets::Target &target) {
       continue;
     if (product.isDepthwise() && weights.getIntOrFloatBitWidth() > product.inputBits() && !mayWiden)
       continue;
-    Plan plan = product.isDepthwise() ? planDepthwise(product, *dot)
+    Plan plan = product.isDepthwise() ? planDepthwise(product, *dot, target)
                                       : planContraction(product, *dot, target);
     if (dot->meaning == targets::Meaning::ShortDotProduct)
       plan.cycles *= schedule::slowdownOf(stretch);

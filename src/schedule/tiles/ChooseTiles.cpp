@@ -11,6 +11,7 @@
 #include "schedule/tiles/CostModel.h"
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Multiplier.h"
+#include "schedule/tiles/Weave.h"
 #include "schedule/tiles/Zeros.h"
 #include "support/Pass.h"
 #include "targets/IsaDialect.h"
@@ -99,14 +100,16 @@ struct Form {
   Method method;
   int64_t lanes, group = 0;
   Packing packing = Packing::Plain;
-  int64_t stretch = 0;
+  int64_t stretch = 0, weave = 0;
 };
 
 /// What decides the order of a layer's packed weights.
 struct Panel {
-  int64_t vectors, lanes, group;
+  int64_t vectors, lanes, group, weave;
 
-  static Panel of(TileAttr tile) { return {tile.getVectors(), tile.getLanes(), tile.getGroup()}; }
+  static Panel of(TileAttr tile) {
+    return {tile.getVectors(), tile.getLanes(), tile.getGroup(), tile.getWeave()};
+  }
   bool operator==(const Panel &) const = default;
 };
 
@@ -181,14 +184,15 @@ SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
       if (filter && canUse(layer, method, *dot))
         forms.push_back({method,
                          method == Method::Horizontal ? target.floatLanes() : dot->type.lanes,
-                         targets::groupOf(*dot), packingFor(layer, *filter, dot)});
+                         targets::groupOf(*dot), packingFor(layer, *filter, dot), 0,
+                         weaveFor(layer, *dot, target)});
   for (const targets::Instruction *dot : dotProductsFor(Method::ShortSums, target))
     if (filter && canUse(layer, Method::ShortSums, *dot))
       // The shorter the stretch, the more registers it leaves.
       for (int64_t stretch = stretchFor(ranges.ofInput(layer)->most, filter->magnitude());
            stretch > 0; stretch /= 2)
         forms.push_back({Method::ShortSums, dot->type.lanes, targets::groupOf(*dot),
-                         packingFor(layer, *filter, dot), stretch});
+                         packingFor(layer, *filter, dot), stretch, weaveFor(layer, *dot, target)});
   if (!forms.empty())
     return forms;
   int64_t lanes = lanesFor(layer, target);
@@ -219,12 +223,12 @@ TileAttr Chooser::choose(LayerOp layer, std::optional<Panel> panel) const {
                  forms.front().group > 0 && layer.getKind() == Kind::Contract &&
                  isAligned(layer.getInputs()[0]);
   auto makeTile = [&](int64_t pixels, int64_t vectors, const Form &form) {
-    return TileAttr::get(layer.getContext(), pixels, vectors, form.lanes,
-                         blockFor(layer, vectors * form.lanes, form.method, target), form.method,
-                         form.method == Method::SkipZeros
-                             ? form.stretch > 0
-                             : isWorthPrefetching(layer, pixels, target),
-                         form.group, form.packing, aligned, form.stretch);
+    return TileAttr::get(
+        layer.getContext(), pixels, vectors, form.lanes,
+        blockFor(layer, vectors * form.lanes, form.method, target), form.method,
+        form.method == Method::SkipZeros ? form.stretch > 0
+                                         : isWorthPrefetching(layer, pixels, target),
+        form.group, form.packing, aligned, form.stretch, vectors % 2 == 0 ? form.weave : 0);
   };
   TileAttr best = makeTile(1, 1, forms.front());
   // Each lane of a horizontal reduction has a register of its own, which is plenty.

@@ -4,6 +4,7 @@
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Multiplier.h"
 #include "schedule/tiles/Tiling.h"
+#include "schedule/tiles/Weave.h"
 #include "targets/IsaDialect.h"
 
 #include <cmath>
@@ -111,14 +112,24 @@ static int64_t factorRegisters(LayerOp layer, TileAttr tile, const Multiplier &m
          (tile.getPacking() == Packing::Nibbles);
 }
 
+/// Of a depthwise layer with groups: the vectors of weights that go with one load of each column.
+static int64_t weightsOfRow(LayerOp layer, TileAttr tile) {
+  return std::min(tile.getVectors(), tile.getGroup()) * FilterLayout(layer, tile).stepsPerRow;
+}
+
+int64_t schedule::keptWeights(LayerOp layer, TileAttr tile, const targets::Target &target) {
+  // Each vector's inputs, as they are loaded and then interleaved.
+  return Multiplier(layer, tile, target).registers - tile.getPixels() * tile.getVectors() -
+         2 * std::min(tile.getVectors(), tile.getGroup());
+}
+
 bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Target &target) {
   Multiplier multiplier(layer, tile, target);
   int64_t pixels = tile.getPixels(), vectors = tile.getVectors(), sums = pixels * vectors;
   int64_t available = multiplier.registers;
   if (layer.getKind() == Kind::Depthwise && tile.getGroup() > 1)
-    return sums +
-               std::min(vectors, tile.getGroup()) * (FilterLayout(layer, tile).stepsPerRow + 2) <=
-           available;
+    return keptWeights(layer, tile, target) >=
+           (multiplier.dotProduct->hasMemoryForm ? 0 : weightsOfRow(layer, tile));
   if (layer.getKind() == Kind::Depthwise)
     return sums + slidingRegisters(layer, tile, multiplier, target) <= available;
   // A plain reduction has little else to keep, and is quickest if it reads its rows whole.
@@ -233,6 +244,11 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
   }
 }
 
+/// Whether narrowing or interleaving a panel's `vectors` moves lanes from block to block.
+static bool crossesBlocks(TileAttr tile, int64_t vectors, const targets::Target &target) {
+  return spansBlocks(tile.getLanes(), target) && !isWoven(tile, vectors * tile.getLanes());
+}
+
 /// The work for one step of the depth.
 static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
                    const Multiplier &multiplier, const targets::Target &target) {
@@ -257,9 +273,14 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
     // Three quarters of a register are loaded in two parts, which are then joined.
     bool isRagged = lanes > 1 && int64_t(vectors) % tile.getGroup() == 3;
     double loads = (std::ceil(vectors / group) + isRagged) * columns,
-           weights = vectors * FilterLayout(layer, tile).stepsPerRow;
-    return {sums * std::ceil(taps / group) / taps, (loads + weights) / taps,
-            lanes > 1 ? loads * (group - 1) / taps : 0, 1 / group};
+           weights = vectors * FilterLayout(layer, tile).stepsPerRow,
+           products = sums * std::ceil(taps / group);
+    double keptShare =
+        std::min(double(keptWeights(layer, tile, target)) / weightsOfRow(layer, tile), 1.0);
+    weights = std::lerp(products, weights, keptShare);
+    double shuffles =
+        lanes > 1 ? loads * (group - 1) * (crossesBlocks(tile, vectors, target) ? 3 : 1) : 0;
+    return {products / taps, (loads + weights) / taps, shuffles / taps, 1 / group};
   }
   case Kind::Reduce: {
     double ops = layer.getPrologue().front().getOperations().size();
@@ -296,8 +317,9 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
   if (int64_t piece = pieceDepthOf(layer, tile); piece < layer.getDepth())
     accesses += 2 * (llvm::divideCeil(layer.getDepth(), piece) - 1);
 
-  bool storesWords = hasMemoryToSpare(target) && tile.getLanes() == 4 &&
-                     graph::byteWidth(graph::elementTypeOf(layer.getOutput())) == 1;
+  int64_t outputBytes = graph::byteWidth(graph::elementTypeOf(layer.getOutput()));
+  bool narrows = outputBytes < graph::byteWidth(layer.getValueType());
+  bool storesWords = hasMemoryToSpare(target) && tile.getLanes() == 4 && outputBytes == 1;
 
   double cycles = 0;
   llvm::SmallVector<Run> panels = panelRuns(layer.getChannels(), tile.getChannels());
@@ -310,6 +332,8 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
       // A vector that narrows to one word has to be taken out of its register to be stored.
       if (storesWords && int64_t(vectors) % 2 == 1)
         each += Work{.shuffles = 6.0 * pixels.size}.cycles(tuning, multiplier);
+      if (tile.getGroup() > 0 && narrows && crossesBlocks(tile, vectors, target))
+        each += Work{.shuffles = sums}.cycles(tuning, multiplier);
       cycles += each * pixels.count * panel.count;
     }
   return cycles * layer.getRows();

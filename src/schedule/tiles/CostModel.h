@@ -14,6 +14,10 @@ inline bool hasMemoryToSpare(const targets::Target &target) { return target.tuni
 /// Whether the multiply-add on so many `lanes` can take a factor straight from memory.
 bool loadsItsFactor(int64_t lanes, LayerOp layer, const targets::Target &target);
 
+/// How many vectors of weights a depthwise layer with groups has room to keep from one column to
+/// the next. It loads the others at each use.
+int64_t keptWeights(LayerOp layer, TileAttr tile, const targets::Target &target);
+
 /// Whether the innermost loop of `layer` runs with `tile` without spilling.
 bool fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Target &target);
 

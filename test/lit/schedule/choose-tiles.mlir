@@ -67,6 +67,29 @@ func.func @short_sums(%x: tensor<48x64xui8>) -> tensor<48x48xi32> {
   return %0 : tensor<48x48xi32>
 }
 
+// A residual comes in the channels' own order, so only the first layer is woven.
+// CHECK-LABEL: @weave
+// AVX2: group = 2, weave = 4>
+// AVX2: group = 2>
+// NEON-NOT: weave
+func.func @weave(%x: tensor<48x64xi16>) -> tensor<48x64xi16> {
+  %w = graph.constant dense<100> : tensor<64x64xi8>
+  %0 = graph.matmul %x, %w : (tensor<48x64xi16>, tensor<64x64xi8>) -> tensor<48x64xi32>
+  %1 = graph.map %0 : (tensor<48x64xi32>) -> tensor<48x64xi16> {
+  ^bb0(%a: i32):
+    %r = arith.trunci %a : i32 to i16
+    graph.yield %r : i16
+  }
+  %2 = graph.matmul %1, %w : (tensor<48x64xi16>, tensor<64x64xi8>) -> tensor<48x64xi32>
+  %3 = graph.map %2, %x : (tensor<48x64xi32>, tensor<48x64xi16>) -> tensor<48x64xi16> {
+  ^bb0(%a: i32, %b: i16):
+    %r = arith.trunci %a : i32 to i16
+    %s = arith.addi %r, %b : i16
+    graph.yield %s : i16
+  }
+  return %3 : tensor<48x64xi16>
+}
+
 // CHECK-LABEL: @reductions
 // CHECK: schedule.layer reduce {{.*}} method = horizontal>
 // CHECK-NOT: horizontal

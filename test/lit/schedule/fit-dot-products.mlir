@@ -21,13 +21,22 @@ func.func @few_channels(%x: tensor<1x9x9x3xi8>) -> tensor<1x7x7x8xi32> {
   return %0 : tensor<1x7x7x8xi32>
 }
 
-// X86: graph.conv {{.*}} : (tensor<1x9x16xf32>, tensor<3x1x16xf32>)
+// X86: graph.conv {{.*}} : (tensor<1x9x16xi16>, tensor<3x1x16xi8>)
 // SDOT: graph.conv {{.*}} : (tensor<1x9x16xi8>, tensor<3x1x16xi8>)
 func.func @depthwise(%x: tensor<1x9x16xi8>) -> tensor<1x7x16xi32> {
   %w = graph.constant dense<77> : tensor<3x1x16xi8>
   %0 = graph.conv %x, %w {strides = array<i64: 1>, dilations = array<i64: 1>, low = array<i64: 0>, high = array<i64: 0>}
       : (tensor<1x9x16xi8>, tensor<3x1x16xi8>) -> tensor<1x7x16xi32>
   return %0 : tensor<1x7x16xi32>
+}
+
+// One vector of channels cannot be woven.
+// X86: graph.conv {{.*}} : (tensor<1x9x8xf32>, tensor<3x1x8xf32>)
+func.func @thin_depthwise(%x: tensor<1x9x8xi8>) -> tensor<1x7x8xi32> {
+  %w = graph.constant dense<77> : tensor<3x1x8xi8>
+  %0 = graph.conv %x, %w {strides = array<i64: 1>, dilations = array<i64: 1>, low = array<i64: 0>, high = array<i64: 0>}
+      : (tensor<1x9x8xi8>, tensor<3x1x8xi8>) -> tensor<1x7x8xi32>
+  return %0 : tensor<1x7x8xi32>
 }
 
 // The weights prove that 32 bits are enough.

@@ -226,6 +226,15 @@ void test::addIntegerLayers(Suite &s) {
   for (int64_t channels : {2, 8, 13, 16, 37, 64})
     addConv(s, channels, 1, 1);
   addConv(s, 5, 1, 2);
+  // Woven layers, whose last panel is whole, short of a pair of vectors, or ragged.
+  for (auto [channels, taps, stride] : {std::array<int64_t, 3>{96, 3, 1}, {88, 5, 1}, {131, 3, 2}})
+    s.add("woven", [&]() -> Outputs {
+      Window window{taps, stride, 1, taps / 2, taps / 2};
+      Value x = convolve(s, bytes(s, {1, 4, 11, 8}), {1, 1, 8, channels}, {Window(), Window()});
+      x = convolve(s, x, {taps, taps, 1, channels}, {window, window});
+      // A constant for each channel, after the sums have been narrowed.
+      return {s.b.add(x, weights(s, channels))};
+    });
   // Large enough for Winograd, with whole tiles and without, in 2-D and 1-D.
   for (const Shape &input : {Shape{1, 12, 8, 32}, Shape{1, 7, 11, 40}, Shape{1, 45, 64}})
     s.add("winograd", [&]() -> Outputs {
