@@ -65,6 +65,27 @@ int aotc_probe(const int32_t *layer) {
   return 0;
 }
 
+#ifdef IS_HOSTED_TIME
+/* A processor's clock varies. The layers' least times are from its fastest, so that is measured
+   between the runs. */
+#define ADDITIONS 80000
+static uint64_t adding_least, since_adding;
+
+/* Each addition waits for the one before, and so takes a cycle. */
+static void time_adding(void) {
+#define ADD                                                                                        \
+  __asm__ volatile("" : "+r"(sum), "+r"(step));                                                    \
+  sum += step;
+  size_t sum = 0, step = 1;
+  start_clock();
+  for (int i = 0; i < ADDITIONS / 8; ++i) {
+    ADD ADD ADD ADD ADD ADD ADD ADD
+  }
+  adding_least = lesser(adding_least, read_clock() - probe_cost);
+  since_adding = 0;
+}
+#endif
+
 static void open_profile(void) {
   static int (*volatile probe)(const int32_t *) = aotc_probe;
   const int32_t none = LAYER_COUNT;
@@ -78,6 +99,10 @@ static void open_profile(void) {
   }
   probe_cost = least;
   memset(layer_least, 0xFF, sizeof layer_least);
+#ifdef IS_HOSTED_TIME
+  adding_least = UINT64_MAX;
+  time_adding();
+#endif
 }
 
 static uint64_t run_once(size_t rows, uint64_t repeats) {
@@ -90,6 +115,11 @@ static uint64_t run_once(size_t rows, uint64_t repeats) {
     total += layer_spent[i];
     layer_least[i] = lesser(layer_least[i], layer_spent[i]);
   }
+#ifdef IS_HOSTED_TIME
+  since_adding += total;
+  if (since_adding > 10 * adding_least)
+    time_adding();
+#endif
   return total;
 }
 
@@ -111,23 +141,6 @@ static uint64_t time_reading(size_t bytes) {
   free(memory);
   return least * 1000 / repeats;
 }
-
-/* Each addition waits for the one before, and so takes a cycle. */
-static uint64_t measure_megahertz(void) {
-#define ADD                                                                                        \
-  __asm__ volatile("" : "+r"(sum), "+r"(step));                                                    \
-  sum += step;
-  uint64_t least = UINT64_MAX;
-  for (int i = 0; i < 50; ++i) {
-    size_t sum = 0, step = 1;
-    start_clock();
-    for (int j = 0; j < 25000; ++j) {
-      ADD ADD ADD ADD ADD ADD ADD ADD
-    }
-    least = lesser(least, read_clock());
-  }
-  return 8 * 25000 * 1000 / least;
-}
 #endif
 
 static void print_profile(void) {
@@ -137,7 +150,7 @@ static void print_profile(void) {
   for (size_t i = 0; i != LAYER_COUNT; ++i)
     weights += layer_calls[i] ? layer_bytes[i].weights : 0;
   double time_per_weight = (double)time_reading(weights) / weights;
-  print_number("megahertz", measure_megahertz());
+  print_number("megahertz", ADDITIONS * 1000 / adding_least);
 #endif
   for (size_t i = 0; i != LAYER_COUNT; ++i) {
     if (layer_calls[i] == 0)
