@@ -20,6 +20,7 @@ aotc_library(aotcKernels
     layers/VectorContraction.cpp
     math/Approximations.cpp
     math/ExpandMath.cpp
+    math/LookUp.cpp
     math/Trigonometry.cpp
     math/Vectorize.cpp
     routines/Butterfly.cpp

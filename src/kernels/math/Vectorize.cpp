@@ -2,6 +2,7 @@
 
 #include "graph/Tensor.h"
 #include "kernels/layers/Kernel.h"
+#include "kernels/math/LookUp.h"
 #include "kernels/math/Trigonometry.h"
 #include "schedule/integers/Epilogue.h"
 #include "targets/IsaDialect.h"
@@ -14,51 +15,6 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
 using targets::Meaning;
-
-constexpr int64_t tableSize = 256;
-
-/// Looks in each part of the table that fits the instruction, and picks by the index's high bits.
-static Value lookUpInParts(Emitter &e, const Cursor &table, ArrayRef<int8_t> entries, Value indices,
-                           int64_t partSize) {
-  auto byte = [&](int64_t value) { return e.splat(e.getI8Type(), {.integer = value}); };
-  Value within = arith::AndIOp::create(e, indices, byte(partSize - 1));
-  auto search = [&](auto &self, int64_t first, int64_t size) -> Value {
-    if (llvm::all_equal(entries.slice(first, size)))
-      return byte(entries[first]);
-    if (size == partSize)
-      return targets::create(e, e.target, Meaning::LookUp,
-                             {e.withLanes(size).load(e.advance(table, first), 1, size), within});
-    Value low = self(self, first, size / 2), high = self(self, first + size / 2, size / 2);
-    // Only the sign matters, so bits may as well cross from byte to byte.
-    Emitter pairs = e.withLanes(e.lanes / 2);
-    Value moved = arith::ShLIOp::create(
-        e, e.reinterpret(indices, e.getI16Type()),
-        pairs.splat(e.getI16Type(), {.integer = llvm::Log2_64(tableSize / size)}));
-    Value isHigh = arith::CmpIOp::create(e, arith::CmpIPredicate::slt,
-                                         e.reinterpret(moved, e.getI8Type()), byte(0));
-    return arith::SelectOp::create(e, isHigh, high, low);
-  };
-  return search(search, 0, tableSize);
-}
-
-static Value lookUp(Emitter &e, ElementsAttr entries, Value indices) {
-  Cursor table{e.addressOf(e, entries), entries.getElementType()};
-  auto rows = e.target.findAll(Meaning::LookUp);
-  if (!rows.empty() && table.element.isInteger(8) && e.lanes >= rows.front()->type.lanes / 4) {
-    Emitter whole = e.withLanes(rows.front()->type.lanes);
-    Values parts(std::max<int64_t>(whole.lanes / e.lanes, 1), indices);
-    Value found = lookUpInParts(whole, table, graph::Tensor(entries).elements<int8_t>(),
-                                e.regroup(parts, 1).front(), rows.front()->source.lanes);
-    return e.slice(found, 0, e.lanes);
-  }
-  Values found;
-  for (int64_t lane = 0; lane < e.lanes; ++lane) {
-    Value byte = e.lanes == 1 ? indices : vector::ExtractOp::create(e, indices, lane);
-    found.push_back(
-        e.loadScalar(e.advance(table, arith::ExtUIOp::create(e, e.indexType(), byte), 1)));
-  }
-  return e.assemble(table.element, found);
-}
 
 /// The meaning by which a target may describe `op`.
 static std::optional<Meaning> meaningOf(Operation *op) {

@@ -8,7 +8,8 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::schedule;
 
-/// The panels of a sliding window for which the rows that it reads again stay in the nearest cache.
+/// The panels of a sliding window whose weights, and the rows that it reads again, stay in the
+/// nearest cache.
 static int64_t slidingBlockFor(LayerOp layer, int64_t panelChannels,
                                const targets::Target &target) {
   Value input = layer.getInputs()[0];
@@ -16,7 +17,9 @@ static int64_t slidingBlockFor(LayerOp layer, int64_t panelChannels,
   int64_t bytes = graph::byteWidth(graph::elementTypeOf(input));
   int64_t rows = elementCount(collect(ArrayRef(windows).drop_back(), &Window::size)),
           pixels = graph::shapeOf(input)[layer.getPositionCount() - 1];
-  int64_t channels = target.tuning().l1Bytes / 2 / std::max<int64_t>(rows * pixels * bytes, 1);
+  // Integer weights are stored for two phases, which makes them about as large as floats.
+  int64_t each = rows * pixels * bytes + layer.getDepth() * int64_t(sizeof(float));
+  int64_t channels = target.tuning().l1Bytes / 2 / std::max<int64_t>(each, 1);
   // Shorter pieces of each pixel would defeat the processor's prefetching.
   int64_t piece = 2 * target.tuning().cacheLineBytes / bytes;
   if (rows == 1 || channels < piece || 2 * channels >= layer.getChannels())

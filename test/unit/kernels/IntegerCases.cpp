@@ -167,6 +167,19 @@ static void addScalarOps(Suite &s) {
       Value x = bytes(s, {3, 93});
       return {lookUp(b, x, randomIntegers(s, 256, type, -128, 127))};
     });
+  // Tables that rise like an activation's: gently, steeply enough to wrap, and too steeply for
+  // ramps.
+  for (int64_t mostRise : {1, 3, 6, 14, 40})
+    s.add("smooth_lookup", [&]() -> Outputs {
+      Tensor table(256, b.getI8Type()), all(256, b.getI8Type());
+      for (int64_t index = 0, entry = -100; index < table.size(); ++index) {
+        entry += std::min(index / 16, mostRise / 2) + s.between(-1, 1) +
+                 mostRise / 40 * s.between(0, 40);
+        table.set(index, {.integer = int8_t(entry)});
+        all.set(index, {.integer = int8_t(index)});
+      }
+      return {lookUp(b, s.inputOf(all), table)};
+    });
 }
 
 /// Layers whose inputs are other layers' outputs, and so may be stored in other types.
