@@ -34,16 +34,16 @@ static const targets::Target &target() {
 int main(int argc, char **argv) {
   mlir::registerCSEPass();
   tf::registerPasses();
-  for (auto *create :
-       {passes::createCheckBatchesPass, passes::createTabulatePass, passes::createSimplifyPass,
-        passes::createFoldBatchNormPass, passes::createFuseMapsPass,
-        passes::createHoistInvariantsPass, passes::createWidenNarrowFloatsPass,
-        passes::createLinearizeSumsPass, passes::createRecognizeErfcPass,
-        passes::createPruneChannelsPass, passes::createCommutePoolsPass,
-        quantize::createComputeInF32Pass, quantize::createPutWeightsSecondPass,
-        schedule::createFoldZeroPointsPass, schedule::createRemoveCopiesPass,
-        schedule::createPreparePass, schedule::createBuildLayersPass,
-        schedule::createWeaveConstantsPass, schedule::createPackWeightsPass})
+  for (auto *create : {passes::createCheckBatchesPass,       passes::createTabulatePass,
+                       passes::createSimplifyPass,           passes::createFoldBatchNormPass,
+                       passes::createFuseMapsPass,           passes::createHoistInvariantsPass,
+                       passes::createWidenNarrowFloatsPass,  passes::createLinearizeSumsPass,
+                       passes::createRecognizeErfcPass,      passes::createPruneChannelsPass,
+                       passes::createCommutePoolsPass,       quantize::createComputeInF32Pass,
+                       quantize::createPutWeightsSecondPass, schedule::createFoldZeroPointsPass,
+                       schedule::createRemoveCopiesPass,     schedule::createPreparePass,
+                       schedule::createBuildLayersPass,      schedule::createMeasureLiveTensorsPass,
+                       schedule::createWeaveConstantsPass,   schedule::createPackWeightsPass})
     mlir::registerPass(create);
   for (auto *create : {schedule::createBatchStepsPass, schedule::createWinogradPass,
                        schedule::createOrientProductsPass, schedule::createFitDotProductsPass,

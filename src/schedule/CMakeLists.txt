@@ -35,6 +35,7 @@ aotc_library(aotcSchedule
     memory/FuseRows.cpp
     memory/Layout.cpp
     memory/Lifetimes.cpp
+    memory/LiveTensors.cpp
     memory/PlanArena.cpp
     memory/Slices.cpp
     memory/StepOptions.cpp

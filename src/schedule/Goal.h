@@ -24,6 +24,9 @@ inline constexpr std::array<llvm::StringLiteral, 4> goalNames = {"default", "spe
 inline constexpr llvm::StringLiteral goalAttribute = "schedule.goal";
 /// On the module: the most bytes that the arena may take, with the inputs and outputs in it.
 inline constexpr llvm::StringLiteral ramLimitAttribute = "schedule.ram_limit";
+/// On the module: the most bytes that the graph's tensors, its inputs and outputs too, take at
+/// once.
+inline constexpr llvm::StringLiteral liveBytesAttribute = "schedule.live_bytes";
 
 /// The goal of the module that is, or holds, `op`.
 Goal goalOf(mlir::Operation *op);

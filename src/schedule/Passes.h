@@ -28,6 +28,7 @@ struct Threading {
   double leastGain = 1.25;
 };
 
+std::unique_ptr<mlir::Pass> createMeasureLiveTensorsPass();
 /// These four leave dead ops and views for `simplify` to clear up.
 std::unique_ptr<mlir::Pass> createBatchStepsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createFitDotProductsPass(const targets::Target &target);

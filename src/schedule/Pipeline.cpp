@@ -8,6 +8,7 @@
 
 void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::Target &target,
                                    const Threading &threading) {
+  manager.addPass(createMeasureLiveTensorsPass());
   manager.addPass(createBatchStepsPass(target));
   manager.addPass(createFitDotProductsPass(target));
   manager.addPass(passes::createFuseMapsPass());

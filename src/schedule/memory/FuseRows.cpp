@@ -124,6 +124,13 @@ static SmallVector<Schedule> findTradeOffs(func::FuncOp function, const StepOpti
   return schedules;
 }
 
+/// The bytes beyond which an arena is larger than users of a computer expect.
+static double expectedBytes(func::FuncOp function, const targets::Target &target) {
+  constexpr double allowance = 1.1;
+  auto live = function->getParentOp()->getAttrOfType<IntegerAttr>(liveBytesAttribute);
+  return live && hasMemoryToSpare(target) ? allowance * double(live.getInt()) : INFINITY;
+}
+
 static void fuse(func::FuncOp function, const targets::Target &target,
                  std::optional<int64_t> limit) {
   Goal goal = goalOf(function);
@@ -133,18 +140,26 @@ static void fuse(func::FuncOp function, const targets::Target &target,
   if (!savesMemory && !tradesSpeed)
     return apply(options, fastest(options));
 
-  double ownCycles = 0;
+  double ownCycles = 0, expected = expectedBytes(function, target);
   for (LayerOp layer : options.allLayers())
     ownCycles += estimateCycles(layer, layer.getTileAttr(), target);
   auto rank = [&](const Schedule &schedule) {
     // One percent more time must save this many percent of the memory.
-    double rateOfExchange = hasMemoryToSpare(target) ? 80 : 15;
+    double rateOfExchange = hasMemoryToSpare(target) ? 80 : 15, rateOfExcess = 6;
     int64_t allowed = goal == Goal::Ram ? 0 : limit.value_or(schedule.bytes);
-    double memory = tradesSpeed ? std::pow(schedule.bytes, 1 / rateOfExchange) : 1;
+    double memory = std::pow(schedule.bytes, 1 / rateOfExchange) *
+                    std::pow(std::max(schedule.bytes / expected, 1.0), 1 / rateOfExcess);
     return std::pair(std::max<int64_t>(schedule.bytes - allowed, 0),
-                     (ownCycles + schedule.cycles) * memory);
+                     (ownCycles + schedule.cycles) * (tradesSpeed ? memory : 1));
   };
-  apply(options, std::ranges::min(findTradeOffs(function, options, target), {}, rank));
+  auto choose = [&](const StepOptions &among) {
+    return std::ranges::min(findTradeOffs(function, among, target), {}, rank);
+  };
+  Schedule best = choose(options);
+  if (savesMemory || best.bytes <= expected)
+    return apply(options, best);
+  StepOptions all(function, target, /*savesMemory=*/true);
+  apply(all, choose(all));
 }
 
 std::unique_ptr<Pass> schedule::createFuseRowsPass(const targets::Target &target,

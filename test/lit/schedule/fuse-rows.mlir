@@ -101,3 +101,20 @@ module attributes {schedule.goal = "ram"} {
     return %0 : !matrix
   }
 }
+
+// -----
+!narrow = tensor<512x64xf32>
+!wide = tensor<512x128xf32>
+
+// It all fits the cache, but takes far more than the model's own tensors did.
+// CHECK-LABEL: @larger_than_expected
+// CACHED: schedule.steps
+module attributes {schedule.live_bytes = 150000} {
+  func.func @larger_than_expected(%x: !narrow) -> !narrow {
+    %up = graph.constant dense<1.0> : tensor<64x128xf32>
+    %down = graph.constant dense<1.0> : tensor<128x64xf32>
+    %0 = graph.matmul %x, %up : (!narrow, tensor<64x128xf32>) -> !wide
+    %1 = graph.matmul %0, %down : (!wide, tensor<128x64xf32>) -> !narrow
+    return %1 : !narrow
+  }
+}
