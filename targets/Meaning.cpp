@@ -28,15 +28,20 @@ static Value spreadLane(ImplicitLocOpBuilder &builder, Value source, int lane, T
   return isa<VectorType>(type) ? vector::BroadcastOp::create(builder, type, source) : source;
 }
 
-/// The first select keeps a NaN in `a`, and is exactly x86's maxps or minps. The second keeps a NaN
-/// in `b`, and folds away when that is a constant.
-static Value extremum(ImplicitLocOpBuilder &builder, arith::CmpFPredicate beats, Value a, Value b) {
-  if (matchPattern(a, m_Constant()))
+/// Each first select keeps a NaN in `a`, and is exactly x86's maxps or minps. The last one keeps a
+/// NaN in the one or two other operands, and folds away for a constant.
+static Value extremum(ImplicitLocOpBuilder &builder, arith::CmpFPredicate beats,
+                      ValueRange operands) {
+  Value a = operands[0], b = operands[1];
+  if (operands.size() == 2 && matchPattern(a, m_Constant()))
     std::swap(a, b);
-  Value winner =
-      arith::SelectOp::create(builder, arith::CmpFOp::create(builder, beats, b, a), b, a);
-  Value isNan = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, b, b);
-  if (!isa<VectorType>(a.getType()) || matchPattern(b, m_Constant()))
+  auto better = [&](Value x, Value y) -> Value {
+    return arith::SelectOp::create(builder, arith::CmpFOp::create(builder, beats, y, x), y, x);
+  };
+  Value c = operands.size() > 2 ? operands[2] : b;
+  Value winner = better(a, b == c ? b : better(b, c));
+  Value isNan = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, b, c);
+  if (b == c && (!isa<VectorType>(a.getType()) || matchPattern(b, m_Constant())))
     return arith::SelectOp::create(builder, isNan, b, winner);
   // All ones are a NaN too. With a select, LLVM would merge the two and lose the instruction.
   Type bits = withElement(a.getType(),
@@ -86,9 +91,9 @@ Value targets::createPortable(ImplicitLocOpBuilder &builder, Meaning meaning, Va
                        spreadLane(builder, operands[1], number, operands[0].getType()),
                        operands[2]);
   case Meaning::Maximum:
-    return extremum(builder, arith::CmpFPredicate::OGT, operands[0], operands[1]);
+    return extremum(builder, arith::CmpFPredicate::OGT, operands);
   case Meaning::Minimum:
-    return extremum(builder, arith::CmpFPredicate::OLT, operands[0], operands[1]);
+    return extremum(builder, arith::CmpFPredicate::OLT, operands);
   case Meaning::IsLess:
     return arith::CmpFOp::create(builder, arith::CmpFPredicate::OLT, operands[0], operands[1]);
   case Meaning::Select:

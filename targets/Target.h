@@ -89,7 +89,7 @@ private:
 mlir::Value create(mlir::ImplicitLocOpBuilder &builder, const Target &target, Meaning meaning,
                    mlir::ValueRange operands, int number = 0);
 
-/// Builds `meaning` in arith and vector ops.
+/// Builds `meaning` in arith and vector ops. Maximum and Minimum may take a third operand.
 mlir::Value createPortable(mlir::ImplicitLocOpBuilder &builder, Meaning meaning,
                            mlir::ValueRange operands, int number = 0);
 

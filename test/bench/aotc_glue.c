@@ -9,8 +9,8 @@
 const size_t arena_size = MODEL_ARENA_SIZE;
 const size_t arena_alignment = MODEL_ARENA_ALIGN;
 
-/* TENSORS is as many of `tensors` as the model has. */
-int run(void *arena, void **tensors) { return model_run(arena, TENSORS); }
+/* ENTRY is the first entry point, and TENSORS as many of `tensors` as it has. */
+int run(void *arena, void **tensors) { return ENTRY(arena, TENSORS); }
 
 int prepare(void *arena) {
   int status = model_init(arena);

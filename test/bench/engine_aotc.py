@@ -1,6 +1,7 @@
 """A model compiled by aotc, linked into a shared object and called as the peers are."""
 
 import ctypes
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +49,8 @@ class Compiler:
         run_tool(self.path, model, "-o", scratch / "model.o", *flags, *self.flags)
         compile_seconds = time.perf_counter() - start
 
+        entry = re.search(r"(model_\w+)_in_arena", (scratch / "model.h").read_text())[1]
+        sources.append(f"-DENTRY={entry}")
         library = build_library(scratch / "model.so", *sources)
         size = ctypes.c_size_t.in_dll(library, "arena_size").value
         arena = aligned_bytes(size, ctypes.c_size_t.in_dll(library, "arena_alignment").value)

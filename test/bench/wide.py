@@ -7,6 +7,7 @@ from program import Deferred
 networks = Deferred("wide_networks")
 decoder = Deferred("decoder")
 training = Deferred("training")
+small = Deferred("small_saved_models")
 
 
 def network(name: str, title: str, function: str | None = None, **options) -> Model:
@@ -25,6 +26,16 @@ def published_graph(name: str, title: str, fed: str, shape: tuple[int, ...], res
         f"{name}.pb",
         build=lambda rng, path: networks.cut_graph(rng, path, fed, shape, result),
         flags=("--input", f"{fed}={','.join(map(str, shape))}", "--output", result),
+    )
+
+
+def published_saved_model(name: str, title: str, function: str, flags: str) -> Model:
+    return Model(
+        f"published_{name}",
+        title,
+        name,
+        build=lambda rng, path: getattr(small, function)(rng, path),
+        flags=tuple(flags.split()),
     )
 
 
@@ -47,6 +58,18 @@ PUBLISHED = [
     published_graph("arm_kws_ds_cnn", "Arm's DS-CNN", "Mfcc", (1, 49, 10), "labels_softmax"),
     published_graph("arm_kws_lstm", "Arm's LSTM", "Mfcc", (1, 25, 10), "labels_softmax"),
     published_graph("fsrcnn", "FSRCNN", "IteratorGetNext", (1, 45, 67, 1), "NCHW_output"),
+    published_saved_model(
+        "half_plus_two", "Half plus two", "half_plus_two", "--signature serving_default"
+    ),
+    published_saved_model(
+        "counter", "Counter", "counter", "--signature incr_counter_by --input delta="
+    ),
+    published_saved_model(
+        "regression_training",
+        "Training step, linear regression",
+        "regression",
+        "--signature train --input x=8 --input y=8",
+    ),
 ]
 
 FORMATS = {

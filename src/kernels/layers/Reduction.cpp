@@ -27,7 +27,10 @@ private:
   Values addAcrossChannels(const Cursors &cursors, int64_t count, Values totals);
   Values addAlongRows(const Cursors &cursors, int64_t count, Values totals);
   Value joinLanes(Values totals);
+  void prefetchRow(const Cursor &place, int64_t count);
 
+  /// The elements that one step adds to a total.
+  int64_t stepSize() const { return (isHorizontal ? kernel.lanes : 1) * (inPairs ? 2 : 1); }
   Cursors advance(Cursors cursors, int64_t dim, Value count, int64_t scale = 1) {
     for (Cursor &cursor : cursors)
       cursor = kernel.advance(cursor, count, scale * cursor.strides[dim]);
@@ -47,6 +50,8 @@ private:
   bool isHorizontal;
   /// With few totals there are several copies of each, so that a step need not wait for the last.
   int64_t copies = 1;
+  /// Where an extreme must look for NaNs by itself, it takes two vectors at once, with one look.
+  std::optional<targets::Meaning> inPairs;
   Values identities;
 };
 
@@ -58,9 +63,14 @@ Reduction::Reduction(Kernel &kernel, const Tile &tile)
       shape(kernel.inputs[0].shape),
       isHorizontal(kernel.layer.getTileAttr().getMethod() == schedule::Method::Horizontal) {
   int64_t totals = isHorizontal ? tile.channels : tile.size();
+  bool isMaximum = combiner == graph::Combiner::Maximum;
+  targets::Meaning extreme = isMaximum ? targets::Meaning::Maximum : targets::Meaning::Minimum;
+  if (isHorizontal && kernel.lanes > 1 && element.isF32() &&
+      (isMaximum || combiner == graph::Combiner::Minimum) && kernel.target.findAll(extreme).empty())
+    inPairs = extreme;
   while ((isHorizontal || schedule::hasMemoryToSpare(kernel.target)) &&
          2 * copies * totals <= kernel.multiplier.sumsInFlight() &&
-         2 * copies * (isHorizontal ? kernel.lanes : 1) <= shape.back())
+         2 * copies * stepSize() <= shape.back())
     copies *= 2;
   identities.assign(copies * totals, kernel.splat(element, graph::identityOf(combiner, element)));
 }
@@ -96,12 +106,28 @@ Values Reduction::reduceFrom(int64_t dim, const Cursors &cursors) {
     });
 
   auto add = isHorizontal ? &Reduction::addAlongRows : &Reduction::addAcrossChannels;
-  int64_t width = copies * (isHorizontal ? kernel.lanes : 1), passes = shape[dim] / width;
+  int64_t width = copies * stepSize(), passes = shape[dim] / width;
   Values totals = accumulate(passes, [&](Value pass, ValueRange carried) {
-    return (this->*add)(advance(cursors, dim, pass, width), width, carried);
+    Cursors places = advance(cursors, dim, pass, width);
+    if (isHorizontal)
+      prefetchRow(places.front(), width);
+    return (this->*add)(places, width, carried);
   });
   return (this->*add)(advance(cursors, dim, kernel.index(passes), width), shape[dim] % width,
                       totals);
+}
+
+/// Beyond the second-level cache, a processor does not fetch quite far enough ahead by itself.
+void Reduction::prefetchRow(const Cursor &place, int64_t count) {
+  constexpr int64_t linesAhead = 32;
+  const targets::Tuning &tuning = kernel.target.tuning();
+  if (!schedule::hasMemoryToSpare(kernel.target) || tile.channels > 1 ||
+      place.strides.back() != 1 ||
+      schedule::byteSizeOf(kernel.layer.getInputs().front()) <= tuning.l2Bytes)
+    return;
+  int64_t line = tuning.cacheLineBytes / graph::byteWidth(place.element);
+  for (int64_t first = 0; first < count; first += line)
+    kernel.prefetch(kernel.advance(place, linesAhead * line + first));
 }
 
 /// Adds the next `count` elements to each value of the tile.
@@ -123,18 +149,24 @@ Values Reduction::addAlongRows(const Cursors &cursors, int64_t count, Values tot
   // An extreme may see an element twice, so its last vector can be whole.
   bool overlaps = shape.back() >= kernel.lanes &&
                   (combiner == graph::Combiner::Maximum || combiner == graph::Combiner::Minimum);
-  for (int64_t first = 0; first < count; first += kernel.lanes)
+  auto termAt = [&](int64_t channel, int64_t first) {
+    int64_t start = overlaps ? std::min(first, count - kernel.lanes) : first;
+    int64_t used = std::min(kernel.lanes, count - start);
+    Values arguments = llvm::map_to_vector(cursors, [&](const Cursor &cursor) {
+      int64_t offset =
+          channel * cursor.strides[kernel.channelDimension()] + start * cursor.strides.back();
+      return kernel.load(kernel.advance(cursor, offset), cursor.strides.back(), used);
+    });
+    return kernel.blend(kernel.apply(prologue, arguments).front(), identities[0], used);
+  };
+  for (int64_t first = 0; first < count; first += stepSize())
     for (int64_t channel = 0; channel < tile.channels; ++channel) {
-      int64_t start = overlaps ? std::min(first, count - kernel.lanes) : first;
-      int64_t used = std::min(kernel.lanes, count - start);
-      Values arguments = llvm::map_to_vector(cursors, [&](const Cursor &cursor) {
-        int64_t offset =
-            channel * cursor.strides[kernel.channelDimension()] + start * cursor.strides.back();
-        return kernel.load(kernel.advance(cursor, offset), cursor.strides.back(), used);
-      });
-      Value term = kernel.blend(kernel.apply(prologue, arguments).front(), identities[0], used);
-      Value &total = totals[first / kernel.lanes * tile.channels + channel];
-      total = combine(total, term);
+      Value &total = totals[first / stepSize() * tile.channels + channel];
+      Value term = termAt(channel, first);
+      total = inPairs && first + kernel.lanes < count
+                  ? targets::createPortable(kernel, *inPairs,
+                                            {total, term, termAt(channel, first + kernel.lanes)})
+                  : combine(total, term);
     }
   return totals;
 }

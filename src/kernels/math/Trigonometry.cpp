@@ -2,10 +2,13 @@
 
 #include "kernels/math/Trigonometry.h"
 
+#include "targets/IsaDialect.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <bit>
 #include <numbers>
 
 using namespace mlir;
@@ -45,17 +48,26 @@ static Value approximate(Emitter &e, Value x, bool isCosine, bool isFused) {
     ratio = ratio ? e.multiplyAdd(ratio, square, real(coefficient)) : real(coefficient);
   Type i32 = e.getI32Type();
   Value sign = arith::ShLIOp::create(e, e.reinterpret(shifted, i32), e.splat(i32, {.integer = 31}));
-  Value bits = e.reinterpret(arith::MulFOp::create(e, r, ratio), i32);
-  return e.reinterpret(arith::XOrIOp::create(e, bits, sign), e.getF32Type());
+  Value bits = arith::XOrIOp::create(e, e.reinterpret(r, i32), sign);
+  return arith::MulFOp::create(e, e.reinterpret(bits, e.getF32Type()), ratio);
 }
 
 Value kernels::computeSine(Emitter &e, Value angles, bool isCosine) {
   bool isFused = e.target.find(targets::Meaning::MultiplyAdd,
                                e.withLanes(e.target.floatLanes()).vectorOf(e.getF32Type()));
   Value near = approximate(e, angles, isCosine, isFused);
-  Value isFar = arith::CmpFOp::create(e, arith::CmpFPredicate::OGT, math::AbsFOp::create(e, angles),
-                                      e.splat(e.getF32Type(), {isFused ? 131072.0 : 4096.0}));
-  Value anyIsFar = vector::ReductionOp::create(e, vector::CombiningKind::OR, isFar);
+  // Sizes compare as their bits do, and so take no turn at the multiplier.
+  Type i32 = e.getI32Type();
+  auto exceeds = [&](Value sizes) {
+    int32_t limit = std::bit_cast<int32_t>(isFused ? 131072.F : 4096.F);
+    return arith::CmpIOp::create(
+        e, arith::CmpIPredicate::sgt, sizes,
+        e.withLanes(targets::lanesOf(sizes.getType())).splat(i32, {.integer = limit}));
+  };
+  Value sizes = e.reinterpret(math::AbsFOp::create(e, angles), i32), largest;
+  for (Value part : e.regroup({sizes}, std::max<int64_t>(e.lanes / e.target.floatLanes(), 1)))
+    largest = largest ? arith::MaxSIOp::create(e, largest, part) : part;
+  Value anyIsFar = vector::ReductionOp::create(e, vector::CombiningKind::OR, exceeds(largest));
 
   auto choice = scf::IfOp::create(e, near.getType(), anyIsFar, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(e);
@@ -68,6 +80,6 @@ Value kernels::computeSine(Emitter &e, Value angles, bool isCosine) {
                  x = isCosine ? Value(math::CosOp::create(e, x)) : math::SinOp::create(e, x);
                  return {vector::InsertOp::create(e, x, vector[0], lane)};
                }).front();
-  scf::YieldOp::create(e, arith::SelectOp::create(e, isFar, far, near).getResult());
+  scf::YieldOp::create(e, arith::SelectOp::create(e, exceeds(sizes), far, near).getResult());
   return choice.getResult(0);
 }

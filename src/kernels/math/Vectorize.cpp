@@ -115,6 +115,15 @@ static size_t partsFor(Kernel &kernel, Operation &op, size_t count, size_t fewes
   return std::clamp<size_t>(count * kernel.lanes * bytes / registerBytes, 1, count);
 }
 
+/// With few registers, LLVM finishes one vector's polynomial before it begins the next one's. That
+/// only pays if the function has several polynomials.
+static bool mustKeepInterleaved(Kernel &kernel, Block &function) {
+  constexpr int stepsOfOne = 8;
+  return kernel.layer.getKind() == schedule::Kind::Map && kernel.target.floatRegisters() <= 16 &&
+         kernel.target.tuning().issueWidth > 2 && isa<FloatType>(kernel.output.element) &&
+         llvm::count_if(function, llvm::IsaPred<math::FmaOp>) <= stepsOfOne;
+}
+
 /// Puts the channels of `count` woven vectors, which may have been joined, into their own order.
 static Values unweave(Kernel &kernel, const Values &parts, size_t count) {
   Values pairs = kernel.regroup(parts, std::min(parts.size(), count / 2));
@@ -138,6 +147,7 @@ Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists, bool areWo
       parts[argument].push_back(
           argumentLists[list % argumentLists.size()][argument.getArgNumber()]);
 
+  bool keepsInterleaved = mustKeepInterleaved(*this, function);
   DenseSet<Value> unwoven;
   auto isUnwoven = [&](Value value) { return !areWoven || unwoven.contains(value); };
   auto inOrder = [&](Value value) {
@@ -161,6 +171,8 @@ Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists, bool areWo
         results.push_back(joined.vectorize(
             &op, llvm::map_to_vector(operands, [&](const Values &all) { return all[part]; })));
     }
+    if (keepsInterleaved && isa<math::FmaOp>(op))
+      fence(results);
     Value result = op.getResult(0);
     parts[result] = results;
     // Just after a narrowing, this shuffle cancels the one that LLVM adds to it.

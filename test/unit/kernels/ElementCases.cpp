@@ -200,6 +200,14 @@ void test::addReductions(Suite &s) {
     Value x = b.reshape(s.inputOf(wideRange(s)), {26, 10});
     return {b.reduce(Combiner::Maximum, x, 0), b.reduce(Combiner::Minimum, x, 1)};
   });
+  s.add("nan_anywhere", [&]() -> Outputs {
+    constexpr int64_t length = 83;
+    Tensor rows = s.random({length + 9, length});
+    for (int64_t row = 0; row < length; ++row)
+      rows.set(row * length + row, {NAN});
+    Value x = s.inputOf(rows);
+    return {b.reduce(Combiner::Maximum, x, 1), b.reduce(Combiner::Minimum, x, 1)};
+  });
   s.add("booleans", [&]() -> Outputs {
     Value x = s.input({40, 3}, b.getI1Type());
     return {b.reduce(Combiner::Maximum, x, 1), b.reduce(Combiner::Minimum, x, 1)};
