@@ -90,13 +90,23 @@ static Value narrow(ImplicitLocOpBuilder &b, const Instruction &instruction, Typ
   auto lanes = [](int first, int end) { return llvm::to_vector(llvm::seq(first, end)); };
   auto source = cast<VectorType>(wide.getType());
   int half = instruction.type.lanes / 2;
+  auto halfFrom = [&](int first) -> Value {
+    return LLVM::ShuffleVectorOp::create(b, wide, wide, lanes(first, first + half));
+  };
   SmallVector<Value> halves;
   if (instruction.arguments.empty()) {
     for (int first : {0, half})
       halves.push_back(
-          call(VectorType::get(half, cast<VectorType>(type).getElementType()),
-               {LLVM::ShuffleVectorOp::create(b, wide, wide, lanes(first, first + half))}));
+          call(VectorType::get(half, cast<VectorType>(type).getElementType()), halfFrom(first)));
     return LLVM::ShuffleVectorOp::create(b, halves[0], halves[1], lanes(0, 2 * half));
+  }
+  if (instruction.arguments.front() == "blocks") {
+    int block = 128 / source.getElementTypeBitWidth();
+    Value inTurns = call(type, {halfFrom(0), halfFrom(half)});
+    auto places = llvm::map_to_vector(lanes(0, 2 * half), [&](int lane) {
+      return (lane % half / block * 2 + lane / half) * block + lane % block;
+    });
+    return LLVM::ShuffleVectorOp::create(b, inTurns, inTurns, places);
   }
   int bits = half * source.getElementTypeBitWidth();
   Value all = LLVM::BitcastOp::create(b, b.getIntegerType(2 * bits), wide);

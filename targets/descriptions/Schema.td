@@ -154,7 +154,8 @@ class From<ValueType source_> {
 // The intrinsic's arguments, where they are not the operands in order: "a", "b", "c", the "n" of
 // the formula, or a number. An operand "c" that is left out is added to the result.
 // A Narrow's intrinsic is called on each half of the lanes, unless it takes ["high", "low"]: the
-// more and the less significant half of all the bits, whose lanes depend on the byte order.
+// more and the less significant half of all the bits, whose lanes depend on the byte order. With
+// ["blocks"] it takes both halves of the lanes, and narrows 128 bits of each in turn.
 class Arguments<list<string> arguments_> {
   list<string> arguments = arguments_;
 }

@@ -87,10 +87,15 @@ def x86_vpmaddubsw : Instruction<ShortDotProduct, i32x8, "llvm.x86.avx2.pmadd.ub
                                  "vpmaddubsw.*ymm", ["avx2"]>,
                      From<i8x32>, Arguments<["b", "a"]>, Cost<1, 160>;
 
-def x86_vpmovsdw  : Instruction<Narrow, i16x32, "", "(vpackssdw|vpmovsdw).*zmm", Avx512>,
-                    From<i32x32>, Cost<4, 50>;
-def x86_vpackssdw : Instruction<Narrow, i16x16, "", "vpackssdw.*ymm|vpmovsdw", ["avx2"]>,
-                    From<i32x16>, Cost<4, 100>;
+// Left to itself, LLVM narrows 512 bits in three to five times as many steps.
+def x86_vpackssdw_zmm
+    : Instruction<Narrow, i16x32, "llvm.x86.avx512.packssdw.512", "vpackssdw.*zmm", Avx512>,
+      From<i32x32>, Arguments<["blocks"]>, Cost<4, 50>;
+def x86_vpacksswb_zmm
+    : Instruction<Narrow, i8x64, "llvm.x86.avx512.packsswb.512", "vpacksswb.*zmm", Avx512>,
+      From<i16x64>, Arguments<["blocks"]>, Cost<4, 50>;
+def x86_vpackssdw : Instruction<Narrow, i16x16, "llvm.x86.avx2.packssdw", "vpackssdw.*ymm", ["avx2"]>,
+                    From<i32x16>, Arguments<["blocks"]>, Cost<4, 100>;
 def x86_packssdw  : Instruction<Narrow, i16x8, "", "packssdw.*xmm|vpmovsdw", []>, From<i32x8>,
                     Cost<1, 100>;
 def x86_vpermb    : Instruction<LookUp, i8x64, "llvm.x86.avx512.permvar.qi.512", "vpermb.*zmm",
