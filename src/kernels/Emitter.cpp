@@ -71,14 +71,23 @@ void Emitter::loop(Value begin, Value end, function_ref<void(Value)> body) {
 }
 
 void Emitter::branch(Value condition, function_ref<void(bool)> body) {
+  choose(condition, {}, [&](bool holds) {
+    body(holds);
+    return Values();
+  });
+}
+
+Values Emitter::choose(Value condition, TypeRange types, function_ref<Values(bool)> body) {
   if (std::optional<int64_t> known = getConstantIntValue(condition))
     return body(*known != 0);
-  auto op = scf::IfOp::create(*this, condition, /*withElseRegion=*/true);
+  auto op =
+      scf::IfOp::create(*this, types, condition, /*addThenBlock=*/true, /*addElseBlock=*/true);
   InsertionGuard guard(*this);
   for (bool holds : {true, false}) {
     setInsertionPointToStart(holds ? op.thenBlock() : op.elseBlock());
-    body(holds);
+    scf::YieldOp::create(*this, body(holds));
   }
+  return op.getResults();
 }
 
 //===----------------------------------------------------------------------===//

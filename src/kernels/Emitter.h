@@ -64,6 +64,8 @@ public:
 
   /// Emits `body` for each value that `condition` may have.
   void branch(Value condition, llvm::function_ref<void(bool)> body);
+  /// The same, for a `body` with results.
+  Values choose(Value condition, mlir::TypeRange types, llvm::function_ref<Values(bool)> body);
 
   Type pointerType();
   /// Moves by `count * stride` elements.

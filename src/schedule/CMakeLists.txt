@@ -32,6 +32,8 @@ aotc_library(aotcSchedule
     integers/LowerRescales.cpp
     integers/Ranges.cpp
     integers/Staircase.cpp
+    integers/SteerProducts.cpp
+    integers/Steering.cpp
     memory/FuseRows.cpp
     memory/Layout.cpp
     memory/Lifetimes.cpp

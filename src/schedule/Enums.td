@@ -27,7 +27,9 @@ def Method : I32EnumAttr<"Method", "how a tile's inputs reach its lanes", [
     // As Plain for a single pixel, but only for the inputs that are not zero.
     I32EnumAttrCase<"SkipZeros", 6, "skip_zeros">,
     // As Plain, but the sums are kept in 16 bits for the tile's `stretch` of steps.
-    I32EnumAttrCase<"ShortSums", 7, "short_sums">]> {
+    I32EnumAttrCase<"ShortSums", 7, "short_sums">,
+    // As ShortSums, on inputs that a lookup puts in an order for each channel; see Steering.h.
+    I32EnumAttrCase<"Steered", 8, "steered">]> {
   let cppNamespace = "::aotc::schedule";
 }
 
@@ -41,6 +43,8 @@ def Packing : I32EnumAttr<"Packing", "what the elements of a packed filter are",
     // An i16 is `low + 256 * high`. It is multiplied as it is, and the sums are parted at the end.
     I32EnumAttrCase<"Folded", 3, "folded">,
     // As Paired, with four bits each in an i8.
-    I32EnumAttrCase<"Nibbles", 4, "nibbles">]> {
+    I32EnumAttrCase<"Nibbles", 4, "nibbles">,
+    // For Method::Steered, each weight's size and the index of its input.
+    I32EnumAttrCase<"Steered", 5, "steered">]> {
   let cppNamespace = "::aotc::schedule";
 }

@@ -24,6 +24,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(createRemoveCopiesPass());
   manager.addPass(createPadPixelsPass(target));
   manager.addPass(createChooseTilesPass(target));
+  manager.addPass(createSteerProductsPass(target));
   manager.addPass(createLowerRescalesPass(target));
   manager.addPass(createFoldZeroPointsPass());
   manager.addPass(createDivideWorkPass(target, threading));

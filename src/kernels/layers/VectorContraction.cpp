@@ -2,6 +2,7 @@
 
 #include "graph/Tensor.h"
 #include "kernels/layers/Contraction.h"
+#include "schedule/integers/Steering.h"
 #include "schedule/tiles/CostModel.h"
 #include "targets/IsaDialect.h"
 
@@ -34,6 +35,9 @@ private:
   void addByBroadcast(const Place &place, int64_t step, MutableArrayRef<Value> sums,
                       function_ref<void(int64_t index)> then = {});
   void addInShortSums(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
+  Values addSteered(const Place &place, ValueRange sums);
+  /// Adds both halves of each lane of `halves` to that of `sum`.
+  Value addHalves(Value halves, Value sum);
   void addByLane(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
   void addOuterProducts(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
   void addBlocks(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
@@ -72,6 +76,8 @@ VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
     unroll = kernel.multiplier.stepsToUnroll(tile.size());
   else if (method == Method::ShortSums)
     unroll = shape.getStretch();
+  else if (method == Method::Steered)
+    unroll = 1;
   else if (method == Method::Blocks)
     unroll = 2;
   else if (method == Method::ByLane)
@@ -171,6 +177,8 @@ Values VectorContraction::addSteps(const Place &place, int64_t steps, Values sum
     addBlocks(place, steps, sums);
   else if (method == Method::ShortSums)
     addInShortSums(place, steps, sums);
+  else if (method == Method::Steered)
+    sums = addSteered(place, sums);
   else if (method == Method::ByLane && steps > 1)
     addByLane(place, steps, sums);
   else
@@ -244,11 +252,39 @@ void VectorContraction::addInShortSums(const Place &place, int64_t steps,
     addByBroadcast(place, step, halves);
     kernel.fence(halves);
   }
+  addByBroadcast(place, steps - 1, halves,
+                 [&](int64_t index) { sums[index] = addHalves(halves[index], sums[index]); });
+}
+
+Value VectorContraction::addHalves(Value halves, Value sum) {
   Value ones = kernel.withLanes(2 * kernel.lanes).splat(kernel.getI16Type(), {.integer = 1});
-  addByBroadcast(place, steps - 1, halves, [&](int64_t index) {
-    sums[index] =
-        create(Meaning::DotProduct,
-               {kernel.reinterpret(halves[index], kernel.getI16Type()), ones, sums[index]});
+  return create(Meaning::DotProduct, {kernel.reinterpret(halves, kernel.getI16Type()), ones, sum});
+}
+
+Values VectorContraction::addSteered(const Place &place, ValueRange starts) {
+  using enum schedule::SteeredPart;
+  Emitter bytes = kernel.withLanes(kernel.lanes * sizeof(int32_t));
+  auto parts = llvm::map_to_vector(llvm::seq<int64_t>(SteeredParts), [&](int64_t part) {
+    return bytes.load(bytes.advance(place.filter, part * bytes.lanes), 1, bytes.lanes);
+  });
+  Value firstIndex = kernel.loadScalar(place.filter);
+  Value overflows = arith::CmpIOp::create(kernel, arith::CmpIPredicate::sgt, firstIndex,
+                                          kernel.loadScalar(kernel.advance(place.filter, 1)));
+  return kernel.choose(overflows, starts.getTypes(), [&](bool widensEachHalf) {
+    Values sums = starts;
+    Emitter table = kernel.withLanes(2 * group);
+    Value zeros = kernel.splat(element, {});
+    for (int64_t pixel : place.pixels.set_bits()) {
+      Value inputs = table.load(inputOf(place, pixel, 0).as(kernel.getI8Type()), 1, table.lanes);
+      Value halves = zeros;
+      for (int64_t half : {0, 1}) {
+        Value steered = create(Meaning::LookUp, {inputs, parts[FirstIndices + half]});
+        halves = kernel.addProducts(steered, parts[FirstWeights + half], halves);
+        if (widensEachHalf || half == 1)
+          sums[pixel] = addHalves(std::exchange(halves, zeros), sums[pixel]);
+      }
+    }
+    return sums;
   });
 }
 

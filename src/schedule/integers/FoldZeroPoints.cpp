@@ -36,7 +36,14 @@ static void fold(LayerOp layer, const IntegerFilter &filter) {
     size = edges.back().count();
   }
 
-  // For each filter and each tap, the sum of each channel's weights.
+  // A complement is one less than the negative that it stands for.
+  bool takesComplements = layer.getTileAttr().getMethod() == Method::Steered;
+  int64_t zeroPoint = int32_t(layer.getZeroPoint());
+  auto lacks = [&](int64_t weight) {
+    return (takesComplements ? std::max<int64_t>(-weight, 0) : 0) - zeroPoint * weight;
+  };
+
+  // For each filter and each tap, what each channel's products lack.
   Shape weights(channels);
   std::map<Shape, std::vector<Shape>> tapSums;
   int64_t depth = layer.getDepth(), depthOfTap = depth / elementCount(taps);
@@ -45,13 +52,12 @@ static void fold(LayerOp layer, const IntegerFilter &filter) {
     sums.assign(elementCount(taps), Shape(channels));
     for (int64_t row = 0; row < depth; ++row) {
       filter.readRow(position, row, weights);
-      llvm::transform(llvm::zip(sums[row / depthOfTap], weights), sums[row / depthOfTap].begin(),
-                      [](auto pair) { return std::get<0>(pair) + std::get<1>(pair); });
+      for (auto [sum, weight] : llvm::zip(sums[row / depthOfTap], weights))
+        sum += lacks(weight);
     }
   });
 
   ByChannel bias = takeBias(layer);
-  int64_t zeroPoint = int32_t(layer.getZeroPoint());
   Shape tableShape = shape;
   tableShape.push_back(channels);
   graph::Tensor starts(tableShape, layer.getValueType());
@@ -69,7 +75,7 @@ static void fold(LayerOp layer, const IntegerFilter &filter) {
         return at >= 0 && at < inputShape[dim];
       });
       for (int64_t channel = 0; isInside && channel < channels; ++channel)
-        start[channel] -= zeroPoint * (*sums)[channel];
+        start[channel] += (*sums)[channel];
       ++sums;
     });
     start += channels;
@@ -85,7 +91,8 @@ std::unique_ptr<Pass> schedule::createFoldZeroPointsPass() {
     module.walk([](LayerOp layer) {
       bool isWorthIt = layer.getTileAttr().getGroup() != 0 ||
                        (layer.getKind() == Kind::Depthwise && layer.getValueType().isInteger(32));
-      if (layer.getZeroPoint() == 0 || !isWorthIt)
+      if (layer.getTileAttr().getMethod() != Method::Steered &&
+          (layer.getZeroPoint() == 0 || !isWorthIt))
         return;
       if (std::optional<IntegerFilter> filter = IntegerFilter::of(layer))
         fold(layer, *filter);

@@ -71,6 +71,8 @@ Bounds Ranges::ofMemory(Value view) const {
 }
 
 std::optional<Range> Ranges::ofInput(LayerOp layer) const {
+  if (layer.getTileAttr() && layer.getTileAttr().getMethod() == Method::Steered)
+    return Range::ofSigned(8);
   Bounds given = ofMemory(layer.getInputs()[0]);
   if (!given)
     return std::nullopt;

@@ -26,7 +26,7 @@ public:
 
   /// Of a value in an epilogue, read as signed. A float has one only if it is always whole.
   std::optional<Range> ofScalar(mlir::Value value) const;
-  /// Of the elements of a layer's first input, as they are stored.
+  /// Of the elements of a layer's first input, as they are multiplied.
   std::optional<Range> ofInput(LayerOp layer) const;
   /// For each channel of a layer with a filter: of its sum, and of any part of that. May be empty.
   llvm::ArrayRef<Range> ofSums(LayerOp layer) const;

@@ -150,11 +150,9 @@ Packing Chooser::packingFor(LayerOp layer, const IntegerFilter &filter,
     return Packing::Nibbles;
   // Below this, fetching twice the bytes costs more than widening them at each use.
   constexpr int64_t leastUses = 64;
-  int64_t uses =
-      layer.getPixels() * (layer.sharesFilter() ? layer.getRows() : 1) / graph::batchRowsOf(layer);
   bool widens = dot && weightTypeOf(*dot, context).isInteger(16) &&
-                (uses >= leastUses || !isContraction) && hasMemoryToSpare(target) &&
-                goalOf(layer) != Goal::Flash;
+                (usesOfEachWeight(layer) >= leastUses || !isContraction) &&
+                hasMemoryToSpare(target) && goalOf(layer) != Goal::Flash;
   return widens ? Packing::Widened : Packing::Plain;
 }
 

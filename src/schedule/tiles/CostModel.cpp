@@ -1,6 +1,8 @@
 #include "schedule/tiles/CostModel.h"
 
+#include "graph/Batch.h"
 #include "schedule/Goal.h"
+#include "schedule/integers/Steering.h"
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Multiplier.h"
 #include "schedule/tiles/Tiling.h"
@@ -37,6 +39,11 @@ bool schedule::loadsItsFactor(int64_t lanes, LayerOp layer, const targets::Targe
   const targets::Instruction *fused = target.find(
       targets::Meaning::MultiplyAdd, mlir::VectorType::get(lanes, layer.getValueType()));
   return fused && fused->hasMemoryForm;
+}
+
+int64_t schedule::usesOfEachWeight(LayerOp layer) {
+  return layer.getPixels() * (layer.sharesFilter() ? layer.getRows() : 1) /
+         graph::batchRowsOf(layer);
 }
 
 static int64_t tapsAtOnce(LayerOp layer) {
@@ -101,6 +108,9 @@ static int64_t factorRegisters(LayerOp layer, TileAttr tile, const Multiplier &m
   // An input, and the zeros to compare with. Weights may need two, since they are loaded in pairs.
   if (tile.getMethod() == Method::SkipZeros && !loadsItsFactor(tile.getLanes(), layer, target))
     return 4;
+  // Beside a step's parts: the ones that widen sums, and two halves of one pixel's products.
+  if (tile.getMethod() == Method::Steered)
+    return SteeredParts + 3;
   // The short sums, or else the ones that widen each step's.
   if (tile.getMethod() == Method::ShortSums)
     return std::min(pixels, vectors) + 2 + (tile.getStretch() > 1 ? pixels * vectors : 1) +
@@ -226,6 +236,8 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
     return {nonzeroShare * sums, nonzeroShare * (loadCost * vectors + 1),
             nonzeroShare * (findingInstructions + unpacked), nonzeroShare};
   }
+  case Method::Steered:
+    return {sums, weightLoadCost * int(SteeredParts) + pixels};
   case Method::Horizontal:
     return {sums * lanes, vectors * lanes * (1 + pixels / channelsAtOnce(tile))};
   case Method::ByLane: {

@@ -14,6 +14,9 @@ inline bool hasMemoryToSpare(const targets::Target &target) { return target.tuni
 /// Whether the multiply-add on so many `lanes` can take a factor straight from memory.
 bool loadsItsFactor(int64_t lanes, LayerOp layer, const targets::Target &target);
 
+/// For one row of a run-time batch, so that all its sizes pack their weights alike.
+int64_t usesOfEachWeight(LayerOp layer);
+
 /// How many vectors of weights a depthwise layer with groups has room to keep from one column to
 /// the next. It loads the others at each use.
 int64_t keptWeights(LayerOp layer, TileAttr tile, const targets::Target &target);

@@ -84,6 +84,8 @@ FilterLayout::FilterLayout(LayerOp layer, TileAttr tile)
 }
 
 int64_t FilterLayout::stepSize(int64_t vectors) const {
+  if (tile.getPacking() == Packing::Steered)
+    vectors *= 2;
   return llvm::divideCeil(vectors, holdsPairs(tile.getPacking()) ? 2 : 1) * tile.getLanes() * group;
 }
 

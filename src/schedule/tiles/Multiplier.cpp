@@ -1,5 +1,6 @@
 #include "schedule/tiles/Multiplier.h"
 
+#include "schedule/integers/Steering.h"
 #include "schedule/tiles/Tiling.h"
 #include "targets/IsaDialect.h"
 
@@ -26,7 +27,7 @@ SmallVector<const Instruction *> schedule::dotProductsFor(Method method,
                                                           const targets::Target &target) {
   if (method == Method::OuterProduct)
     return target.findAll(Meaning::MixedOuterProductAdd);
-  if (method == Method::ShortSums)
+  if (method == Method::ShortSums || method == Method::Steered)
     return target.findAll(Meaning::ShortDotProduct);
   if (method == Method::Blocks)
     return target.findAll(Meaning::BlockProduct);
@@ -65,12 +66,17 @@ Multiplier::Multiplier(LayerOp layer, TileAttr tile, const targets::Target &targ
     return;
   auto rows = dotProductsFor(tile.getMethod(), target);
   dotProduct = *llvm::find_if(rows, [&](const Instruction *row) {
+    if (tile.getMethod() == Method::Steered)
+      return row->type.lanes == tile.getLanes();
     return (row->type.lanes == tile.getLanes() || tile.getMethod() == Method::Horizontal) &&
            targets::groupOf(*row) == tile.getGroup() &&
            inputTypeOf(*row, layer.getContext()) == graph::elementTypeOf(layer.getInputs()[0]);
   });
-  perCycle = dotProduct->perCycle /
-             (tile.getMethod() == Method::ShortSums ? slowdownOf(tile.getStretch()) : 1);
+  perCycle = dotProduct->perCycle;
+  if (tile.getMethod() == Method::ShortSums)
+    perCycle /= slowdownOf(tile.getStretch());
+  if (tile.getMethod() == Method::Steered)
+    perCycle /= 4 * steeredShare;
   latency = dotProduct->latency;
   // Where a core has more vector registers than this, only its float instructions reach them.
   constexpr int64_t mostIntegerVectors = 32;

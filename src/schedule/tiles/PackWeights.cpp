@@ -1,6 +1,7 @@
 // Stores each constant filter in the order that its kernel reads it.
 
 #include "schedule/Passes.h"
+#include "schedule/integers/Steering.h"
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Tiling.h"
 #include "support/Pass.h"
@@ -10,7 +11,7 @@ using namespace aotc;
 using namespace aotc::schedule;
 
 static Type storedType(Type given, Packing packing) {
-  if (packing == Packing::Plain)
+  if (packing == Packing::Plain || packing == Packing::Steered)
     return given;
   return IntegerType::get(given.getContext(), packing == Packing::Nibbles ? 8 : 16);
 }
@@ -50,6 +51,21 @@ static void packMatrix(const graph::Tensor &source, const View &matrix, const Fi
   }
 }
 
+static void packSteeredMatrix(const graph::Tensor &source, const View &matrix,
+                              const FilterLayout &layout, char *bytes) {
+  const int8_t *in = source.elements<int8_t>().data() + matrix.offset;
+  int64_t lanes = layout.tile.getLanes();
+  for (int64_t first = 0; first < matrix.shape[1]; first += lanes) {
+    SmallVector<std::array<int8_t, steeredGroup>> channels(lanes);
+    for (int64_t step = 0; step < layout.steps; ++step, bytes += layout.stepSize(1)) {
+      for (int64_t lane = 0; lane < std::min(lanes, matrix.shape[1] - first); ++lane)
+        for (auto [member, weight] : llvm::enumerate(channels[lane]))
+          weight = in[(step * steeredGroup + member) * matrix.strides[0] + first + lane];
+      packSteered(channels, reinterpret_cast<uint8_t *>(bytes));
+    }
+  }
+}
+
 /// Floats are moved as integers of their width.
 static auto packerFor(int64_t givenBytes, int64_t storedBytes) {
   if (givenBytes == 1)
@@ -82,7 +98,9 @@ static void pack(LayerOp layer) {
   graph::Tensor source(constant.getValue());
   graph::Tensor packed(shape, storedType(source.elementType(), tile.getPacking()));
   int64_t width = graph::byteWidth(packed.elementType());
-  auto packer = packerFor(graph::byteWidth(source.elementType()), width);
+  auto packer = tile.getPacking() == Packing::Steered
+                    ? packSteeredMatrix
+                    : packerFor(graph::byteWidth(source.elementType()), width);
   char *out = packed.bytes().data();
   forEachIndex(stored, [&](ShapeRef index) {
     View matrix = filter;
