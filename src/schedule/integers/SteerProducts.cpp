@@ -140,7 +140,8 @@ static void dropComplement(OpOperand &extra, int64_t centre) {
 
 std::unique_ptr<Pass> schedule::createSteerProductsPass(const targets::Target &target) {
   return makePass("steer-products", [&target](ModuleOp module) {
-    if (target.findAll(targets::Meaning::ShortDotProduct).empty() || goalOf(module) == Goal::Flash)
+    if (target.findAll(targets::Meaning::ShortDotProduct).empty() || target.isBigEndian() ||
+        goalOf(module) == Goal::Flash)
       return;
     Ranges ranges(module);
     SmallVector<Uses> chosen;

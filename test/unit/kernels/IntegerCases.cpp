@@ -126,6 +126,31 @@ static void addOtherTypes(Suite &s) {
      }).absolute = 1e-4 * size;
 }
 
+/// Layers that are deep enough, and use their weights often enough, for their inputs to be steered.
+static void addSteered(Suite &s) {
+  graph::Builder &b = s.b;
+  // Four weights of 64 just fit an i16, and inputs at either end get there with either sign.
+  for (int64_t weight : {64, 65, -64, -65, 127, -128})
+    s.add("steered_to_the_limit", [&]() -> Outputs {
+      Tensor rows = randomIntegers(s, {17, 96}, b.getI8Type(), -128, 127);
+      for (int64_t index = 0; index < 2 * 96; ++index)
+        rows.set(index, {.integer = index < 96 ? -128 : 127});
+      Value w = b.constant(randomIntegers(s, {96, 11}, b.getI8Type(), weight, weight));
+      return {b.matMul(s.inputOf(rows), w, {b.getI32Type(), randomZeroPoint(s)})};
+    });
+  // Weights for which few steps overflow, many do, and nearly all do.
+  for (int64_t most : {70, 100, 127})
+    s.add("steered_block", [&]() -> Outputs {
+      auto layer = [&](Value x, ShapeRef filter, Window window) {
+        Value sums = b.conv(x, weights(s, filter, most), {window, window}, {b.getI32Type(), -128});
+        return finish(s, sums, elementCount(filter.drop_back()));
+      };
+      Value x = layer(bytes(s, {1, 13, 9, 16}), {3, 3, 16, 72}, {3, 2, 1, 1, 1});
+      Value y = layer(layer(x, {1, 1, 72, 88}, {}), {1, 1, 88, 72}, {});
+      return {layer(addBytes(s, x, y), {1, 1, 72, 21}, {})};
+    });
+}
+
 static void addScalarOps(Suite &s) {
   graph::Builder &b = s.b;
   s.add("rescale", [&]() -> Outputs {
@@ -261,5 +286,6 @@ void test::addIntegerLayers(Suite &s) {
   });
   addChains(s);
   addOtherTypes(s);
+  addSteered(s);
   addScalarOps(s);
 }
