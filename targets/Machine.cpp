@@ -51,6 +51,9 @@ void Target::configure(llvm::Module &module) const {
   std::string features = featureChanges;
   if (isArm32(targetTriple) && hasAll({"neon"}))
     features.insert(0, "+use-misched,+slowfpvfmx,-slowfpvmlx,");
+  // SSE4a has no AVX encoding, and among AVX's instructions each of its own takes tens of cycles.
+  if (hasAll({"sse4a", "avx"}))
+    features += features.empty() ? "-sse4a" : ",-sse4a";
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;

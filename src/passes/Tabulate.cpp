@@ -99,6 +99,40 @@ static Value buildClamp(graph::Builder &b, const Function &function) {
   return mapIntegers(b, function.source, to.type, [&](Integers x) { return store(x[0], to); });
 }
 
+/// A very long function of a byte and of its channel, as when a photo is normalized by a division,
+/// becomes a gather from a table for each channel. Null for any other map.
+static Value gatherByChannel(MapOp map) {
+  constexpr int64_t leastCost = 6 * lookupCost, mostChannels = 16;
+  int64_t channels = rankOf(map) > 0 ? shapeOf(map).back() : 0;
+  auto variables = llvm::filter_to_vector(map.getInputs(), std::not_fn(Tensor::ofConstant));
+  auto isByChannel = [&](Value input) {
+    return input == variables[0] || rankOf(input) == 0 ||
+           elementCount(shapeOf(input).drop_back()) == 1;
+  };
+  if (variables.size() != 1 || !holdsBytes(variables[0]) || shapeOf(variables[0]) != shapeOf(map) ||
+      channels > mostChannels || elementCount(shapeOf(map)) <= channels * byteValues ||
+      costOf(map.getBody().front()) < leastCost || !llvm::all_of(map.getInputs(), isByChannel))
+    return nullptr;
+
+  graph::Builder b(map.getLoc(), map);
+  Tensor table(channels * byteValues, elementTypeOf(map)), starts(channels, b.getI32Type());
+  Tensor bytes = functionOf(variables[0], Functions())->table;
+  auto operands = llvm::map_to_vector(map.getInputs(), Tensor::ofConstant);
+  ScalarFunction body(map.getBody().front());
+  for (int64_t channel : llvm::seq(channels)) {
+    starts.set(channel, {.integer = channel * byteValues});
+    for (int byte : llvm::seq(byteValues))
+      table.set(channel * byteValues + byte,
+                body(llvm::map_to_vector(
+                    operands, [&](const std::optional<Tensor> &constant) -> graph::Scalar {
+                      return constant ? constant->get(channel % constant->size()) : bytes.get(byte);
+                    })));
+  }
+  Value index =
+      b.convert(b.convert(variables[0], b.getIntegerType(8, /*isSigned=*/false)), b.getI32Type());
+  return b.gather(b.constant(table), b.add(index, b.constant(starts)), 0);
+}
+
 std::unique_ptr<Pass> passes::createTabulatePass() {
   return makePass("tabulate", [](ModuleOp module) {
     Functions known;
@@ -119,5 +153,9 @@ std::unique_ptr<Pass> passes::createTabulatePass() {
       Value clamped = buildClamp(b, function);
       map.replaceAllUsesWith(clamped ? clamped : lookUp(b, function.source, function.table));
     }
+    module.walk([](MapOp map) {
+      if (Value gathered = map->use_empty() ? nullptr : gatherByChannel(map))
+        map.replaceAllUsesWith(gathered);
+    });
   });
 }

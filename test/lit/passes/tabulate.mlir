@@ -84,3 +84,23 @@ func.func @widened_for_a_sum(%x: tensor<4x4xi8>) -> tensor<1x4xi32> {
   %3 = graph.reduce add %2 {dimensions = array<i64: 0>} : (tensor<4x4xi32>) -> tensor<1x4xi32>
   return %3 : tensor<1x4xi32>
 }
+
+// CHECK-LABEL: @long_and_by_channel
+// CHECK: graph.gather {{.*}} : (tensor<768xi8>, tensor<300x3xi32>)
+func.func @long_and_by_channel(%x: tensor<300x3xi8>) -> tensor<300x3xi8> {
+  %factors = graph.constant dense<[[2000000000, 2100000000, 1900000000]]> : tensor<1x3xi32>
+  %0 = graph.map %x, %factors : (tensor<300x3xi8>, tensor<1x3xi32>) -> tensor<300x3xi8> {
+  ^bb0(%a: i8, %factor: i32):
+    %zero = arith.constant 0 : i32
+    %r0 = arith.extsi %a : i8 to i32
+    %r1 = graph.rescale %r0, %factor, %zero
+    %r2 = graph.rescale %r1, %factor, %zero
+    %r3 = graph.rescale %r2, %factor, %zero
+    %r4 = graph.rescale %r3, %factor, %zero
+    %r5 = graph.rescale %r4, %factor, %zero
+    %r6 = graph.rescale %r5, %factor, %zero
+    %narrow = arith.trunci %r6 : i32 to i8
+    graph.yield %narrow : i8
+  }
+  return %0 : tensor<300x3xi8>
+}

@@ -1,5 +1,6 @@
 // Quantized layers, and float layers with narrow weights.
 
+#include "graph/FixedMath.h"
 #include "graph/Quantized.h"
 #include "test/unit/kernels/Suite.h"
 
@@ -107,6 +108,14 @@ static void addOtherTypes(Suite &s) {
     Value x = bytes(s, {2, 5, 13}), y = bytes(s, {2, 13, 10});
     return {b.matMul(x, y, {b.getI32Type(), 7})};
   });
+  // Enough rows for floats. The sums of the deeper one are too large for one piece.
+  for (int64_t depth : {40, 601})
+    s.add("attention", [&]() -> Outputs {
+      Value x = s.inputOf(randomIntegers(s, {2, 9, depth}, b.getI8Type(), 125, 127));
+      Value y = s.inputOf(randomIntegers(s, {2, depth, 19}, b.getI8Type(), -128, -126));
+      y = b.convert(y, b.getI16Type());
+      return {b.matMul(x, b.subtract(y, b.scalarLike(y, 127)), {b.getI32Type(), -128})};
+    });
   s.add("depthwise_of_two_inputs", [&]() -> Outputs {
     Value x = bytes(s, {1, 6, 35}), w = bytes(s, {3, 1, 35});
     return {b.conv(x, w, Window{3, 1, 1, 1, 1}, {b.getI32Type(), -128})};
@@ -192,6 +201,12 @@ static void addScalarOps(Suite &s) {
       Value x = bytes(s, {3, 93});
       return {lookUp(b, x, randomIntegers(s, 256, type, -128, 127))};
     });
+  s.add("long_function_by_channel", [&]() -> Outputs {
+    Value x = bytes(s, {301, 3}), factors = b.constant(randomIntegers(s, 3, b.getI8Type(), 1, 127));
+    return {graph::mapIntegers(b, {x, factors}, b.getI8Type(), [](graph::Integers x) {
+      return graph::multiplyFixed(x[0], graph::reciprocal(x[1], 31).multiplier).resize(8);
+    })};
+  });
   // Tables that rise like an activation's: gently, steeply enough to wrap, and too steeply for
   // ramps.
   for (int64_t mostRise : {1, 3, 6, 14, 40})

@@ -142,6 +142,25 @@ static std::string compileMultiplyAdd(const Target &target) {
   return compileToObject(*module, target);
 }
 
+TEST(Target, KeepsSse4aOutOfAvxCode) {
+  auto compile = [](StringRef cpu) {
+    llvm::LLVMContext context;
+    llvm::SMDiagnostic diagnostic;
+    std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(R"(
+      define <16 x i8> @three_bytes(<16 x i8> %x) {
+        %y = shufflevector <16 x i8> %x, <16 x i8> zeroinitializer, <16 x i32> <
+            i32 1, i32 2, i32 3, i32 16, i32 16, i32 16, i32 16, i32 16, i32 poison, i32 poison,
+            i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison>
+        ret <16 x i8> %y
+      })",
+                                                                     diagnostic, context);
+    return compileToObject(*module, targetFor("x86_64-linux-gnu", cpu));
+  };
+  constexpr const char *extrq = "\x66\x0F\x78";
+  EXPECT_THAT(compile("amdfam10"), HasSubstr(extrq));
+  EXPECT_THAT(compile("znver3"), Not(HasSubstr(extrq)));
+}
+
 TEST(Target, CompilesForEachCpuThatItAccepts) {
   for (const Architecture &architecture : describedArchitectures())
     for (const std::string &triple : architecture.triples)
