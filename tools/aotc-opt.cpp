@@ -47,10 +47,10 @@ int main(int argc, char **argv) {
     mlir::registerPass(create);
   for (auto *create : {schedule::createBatchStepsPass, schedule::createWinogradPass,
                        schedule::createOrientProductsPass, schedule::createFitDotProductsPass,
-                       schedule::createSteerProductsPass, schedule::createLowerRescalesPass,
-                       schedule::createPartLookupsPass, schedule::createPadPixelsPass,
-                       schedule::createChooseTilesPass, kernels::createExpandMathPass,
-                       emit::createLowerToLlvmPass})
+                       schedule::createMultiplyInFloatsPass, schedule::createSteerProductsPass,
+                       schedule::createLowerRescalesPass, schedule::createPartLookupsPass,
+                       schedule::createPadPixelsPass, schedule::createChooseTilesPass,
+                       kernels::createExpandMathPass, emit::createLowerToLlvmPass})
     mlir::registerPass([create] { return create(target()); });
   for (auto *create : {schedule::createDivideWorkPass, schedule::createPlanRoutinesPass,
                        schedule::createFuseRowsPass, schedule::createPlanArenaPass})

@@ -29,9 +29,10 @@ struct Threading {
 };
 
 std::unique_ptr<mlir::Pass> createMeasureLiveTensorsPass();
-/// These four leave dead ops and views for `simplify` to clear up.
+/// These five leave dead ops and views for `simplify` to clear up.
 std::unique_ptr<mlir::Pass> createBatchStepsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createFitDotProductsPass(const targets::Target &target);
+std::unique_ptr<mlir::Pass> createMultiplyInFloatsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createOrientProductsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createWinogradPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createPartLookupsPass(const targets::Target &target);

@@ -11,6 +11,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(createMeasureLiveTensorsPass());
   manager.addPass(createBatchStepsPass(target));
   manager.addPass(createFitDotProductsPass(target));
+  manager.addPass(createMultiplyInFloatsPass(target));
   manager.addPass(passes::createFuseMapsPass());
   manager.addPass(createOrientProductsPass(target));
   manager.addPass(createWinogradPass(target));

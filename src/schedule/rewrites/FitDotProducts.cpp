@@ -2,7 +2,6 @@
 // fastest: its input stored in the type of a dot product's factor, and its depth whole groups.
 
 #include "graph/Builder.h"
-#include "graph/Utilities.h"
 #include "schedule/Goal.h"
 #include "schedule/Passes.h"
 #include "schedule/tiles/CostModel.h"
@@ -12,7 +11,6 @@
 #include "support/Pass.h"
 #include "targets/IsaDialect.h"
 
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -361,59 +359,6 @@ void Fitter::storeOnce() {
   }
 }
 
-/// The largest size of an element less `zeroPoint`, if it is a byte or a byte plus a constant.
-static std::optional<int64_t> largestOfBytes(Value tensor, int64_t zeroPoint) {
-  bool isSigned = !isUnsigned(elementTypeOf(tensor));
-  if (!elementTypeOf(tensor).isInteger(8)) {
-    auto map = lookThroughViews(tensor).getDefiningOp<MapOp>();
-    Operation *op =
-        map ? map.getBody().front().getTerminator()->getOperand(0).getDefiningOp() : nullptr;
-    if (APInt offset; isa_and_present<arith::AddIOp, arith::SubIOp>(op) &&
-                      matchPattern(op->getOperand(1), m_ConstantInt(&offset))) {
-      zeroPoint -= isa<arith::AddIOp>(op) ? offset.getSExtValue() : -offset.getSExtValue();
-      op = op->getOperand(0).getDefiningOp();
-    }
-    if (!isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op) ||
-        !op->getOperand(0).getType().isInteger(8))
-      return std::nullopt;
-    isSigned = isa<arith::ExtSIOp>(op);
-  }
-  int64_t least = (isSigned ? INT8_MIN : 0) - zeroPoint;
-  return std::max(-least, least + UINT8_MAX);
-}
-
-/// Dot products need packed weights. Two tensors that both vary, as in attention, go in floats, for
-/// pieces of the depth whose sums are exact.
-static void multiplyInFloats(MatMulOp op) {
-  constexpr int64_t leastRows = 8, mostPieces = 8;
-  int64_t zeroPoint = op.getAccumulation().zeroPoint, rank = rankOf(op);
-  std::optional<int64_t> left = largestOfBytes(op.getLhs(), zeroPoint),
-                         right = largestOfBytes(op.getRhs(), 0);
-  if (!left || !right || std::max(*left, *right) > UINT8_MAX || !elementTypeOf(op).isInteger(32) ||
-      shapeOf(op)[rank - 2] < leastRows)
-    return;
-  int64_t depth = shapeOf(op.getLhs()).back();
-  int64_t pieces = llvm::divideCeil(depth, (1 << 24) / (*left * *right));
-  if (pieces == 0 || pieces > mostPieces)
-    return;
-  graph::Builder b(op.getLoc(), op);
-  Value lhs = convertAndAdd(b, op.getLhs(), b.getF32Type(), -zeroPoint);
-  Value rhs = convertAndAdd(b, op.getRhs(), b.getF32Type(), 0), total;
-  for (int64_t piece : llvm::seq(pieces)) {
-    auto cut = [&](Value x, int64_t dim) {
-      Shape starts(rankOf(x), 0), sizes(shapeOf(x));
-      starts[dim] = depth * piece / pieces;
-      sizes[dim] = depth * (piece + 1) / pieces - starts[dim];
-      return b.slice(x, starts, sizes);
-    };
-    Value rows = cut(lhs, rankOf(lhs) - 1);
-    Value sums = b.convert(b.matMul(rows, cut(rhs, rankOf(rhs) - 2)), b.getI32Type());
-    total = total ? b.add(total, sums) : sums;
-  }
-  op.replaceAllUsesWith(total);
-  op.erase();
-}
-
 std::unique_ptr<Pass> schedule::createFitDotProductsPass(const targets::Target &target) {
   return makePass("fit-dot-products", [&target](ModuleOp module) {
     SmallVector<Operation *> products;
@@ -428,12 +373,5 @@ std::unique_ptr<Pass> schedule::createFitDotProductsPass(const targets::Target &
     for (Operation *op : products)
       fitter.fit(op);
     fitter.storeOnce();
-
-    if (target.floatLanes() > 1 && hasMemoryToSpare(target))
-      module.walk([](MatMulOp op) {
-        if (llvm::all_of(op->getOperands(), isNarrowInteger) &&
-            !op.getRhs().getDefiningOp<graph::ConstantOp>())
-          multiplyInFloats(op);
-      });
   });
 }

@@ -57,10 +57,3 @@ func.func @short_sums(%x: tensor<5x64xi8>) -> (tensor<5x96xi32>, tensor<5x96xi32
   %1 = graph.matmul %x, %large : (tensor<5x64xi8>, tensor<64x96xi8>) -> tensor<5x96xi32>
   return %0, %1 : tensor<5x96xi32>, tensor<5x96xi32>
 }
-
-// Neither factor is constant.
-// X86: graph.matmul {{.*}} : (tensor<8x32xf32>, tensor<32x16xf32>)
-func.func @attention(%x: tensor<8x32xi8>, %y: tensor<32x16xi8>) -> tensor<8x16xi32> {
-  %0 = graph.matmul %x, %y : (tensor<8x32xi8>, tensor<32x16xi8>) -> tensor<8x16xi32>
-  return %0 : tensor<8x16xi32>
-}
