@@ -237,7 +237,7 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
             nonzeroShare * (findingInstructions + unpacked), nonzeroShare};
   }
   case Method::Steered:
-    return {sums, weightLoadCost * int(SteeredParts) + pixels};
+    return {4 * sums, weightLoadCost * int(SteeredParts) + pixels};
   case Method::Horizontal:
     return {sums * lanes, vectors * lanes * (1 + pixels / channelsAtOnce(tile))};
   case Method::ByLane: {

@@ -76,7 +76,7 @@ Multiplier::Multiplier(LayerOp layer, TileAttr tile, const targets::Target &targ
   if (tile.getMethod() == Method::ShortSums)
     perCycle /= slowdownOf(tile.getStretch());
   if (tile.getMethod() == Method::Steered)
-    perCycle /= 4 * steeredShare;
+    perCycle /= steeredShare;
   latency = dotProduct->latency;
   // Where a core has more vector registers than this, only its float instructions reach them.
   constexpr int64_t mostIntegerVectors = 32;
