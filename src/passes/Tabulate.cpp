@@ -103,7 +103,7 @@ static Value buildClamp(graph::Builder &b, const Function &function) {
 /// becomes a gather from a table for each channel. Null for any other map.
 static Value gatherByChannel(MapOp map) {
   constexpr int64_t leastCost = 6 * lookupCost, mostChannels = 16;
-  int64_t channels = rankOf(map) > 0 ? shapeOf(map).back() : 0;
+  int64_t channels = rankOf(map) > 0 ? shapeOf(map).back() : 1;
   auto variables = llvm::filter_to_vector(map.getInputs(), std::not_fn(Tensor::ofConstant));
   auto isByChannel = [&](Value input) {
     return input == variables[0] || rankOf(input) == 0 ||

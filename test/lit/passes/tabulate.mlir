@@ -104,3 +104,23 @@ func.func @long_and_by_channel(%x: tensor<300x3xi8>) -> tensor<300x3xi8> {
   }
   return %0 : tensor<300x3xi8>
 }
+
+// One element does not repay a table.
+// CHECK-LABEL: @long_scalar
+// CHECK-NOT: graph.gather
+func.func @long_scalar(%x: tensor<i8>) -> tensor<i32> {
+  %0 = graph.map %x : (tensor<i8>) -> tensor<i32> {
+  ^bb0(%a: i8):
+    %factor = arith.constant 2000000000 : i32
+    %zero = arith.constant 0 : i32
+    %r0 = arith.extsi %a : i8 to i32
+    %r1 = graph.rescale %r0, %factor, %zero
+    %r2 = graph.rescale %r1, %factor, %zero
+    %r3 = graph.rescale %r2, %factor, %zero
+    %r4 = graph.rescale %r3, %factor, %zero
+    %r5 = graph.rescale %r4, %factor, %zero
+    %r6 = graph.rescale %r5, %factor, %zero
+    graph.yield %r6 : i32
+  }
+  return %0 : tensor<i32>
+}
