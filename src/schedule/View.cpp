@@ -41,6 +41,13 @@ Value View::materialize(ImplicitLocOpBuilder &builder) const {
                         offset);
 }
 
+Shape View::distinctShape() const {
+  Shape distinct = shape;
+  for (auto [size, stride] : llvm::zip(distinct, strides))
+    size = stride == 0 ? 1 : size;
+  return distinct;
+}
+
 std::optional<View> View::reshape(ShapeRef newShape) const {
   if (elementCount(shape) == 0)
     return dense(base, newShape);

@@ -30,6 +30,8 @@ struct View {
   mlir::Value materialize(mlir::ImplicitLocOpBuilder &builder) const;
 
   int64_t rank() const { return shape.size(); }
+  /// The shape, with size 1 along the dimensions where the elements repeat.
+  Shape distinctShape() const;
 
   /// Nothing if no strides can express it.
   std::optional<View> reshape(ShapeRef newShape) const;

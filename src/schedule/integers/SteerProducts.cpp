@@ -1,7 +1,6 @@
 // Finds the buffers that are worth storing with each element's complement, and has the contractions
 // that read them steer their inputs; see Steering.h.
 
-#include "graph/Batch.h"
 #include "graph/Utilities.h"
 #include "schedule/Goal.h"
 #include "schedule/Passes.h"

@@ -2,8 +2,8 @@
 // in wider types or makes new ones. An interpreter would need that much, so users expect no more.
 
 #include "graph/Ops.h"
-#include "graph/Tensor.h"
 #include "schedule/Goal.h"
+#include "schedule/Ops.h"
 #include "schedule/Passes.h"
 #include "support/Pass.h"
 
@@ -29,9 +29,6 @@ static bool isPassing(Value value) {
 static int64_t mostLiveBytes(Block &block) {
   DenseSet<Value> live;
   int64_t bytes = 0, most = 0;
-  auto bytesOf = [](Value value) {
-    return elementCount(shapeOf(value)) * byteWidth(elementTypeOf(value));
-  };
   for (Operation &op : llvm::reverse(block)) {
     int64_t within = 0;
     for (Region &region : op.getRegions())
@@ -44,12 +41,12 @@ static int64_t mostLiveBytes(Block &block) {
       if (isPassing(value))
         llvm::append_range(used, value.getDefiningOp()->getOperands());
       else
-        bytes += bytesOf(value);
+        bytes += schedule::byteSizeOf(value);
     }
     most = std::max(most, bytes + within);
     for (Value result : op.getResults())
       if (live.erase(result) && !isPassing(result))
-        bytes -= bytesOf(result);
+        bytes -= schedule::byteSizeOf(result);
   }
   return most;
 }

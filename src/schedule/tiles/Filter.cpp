@@ -52,10 +52,7 @@ int64_t IntegerFilter::magnitude() const {
 }
 
 Shape IntegerFilter::distinctPositions() const {
-  Shape positions(ShapeRef(view.shape).drop_back(2));
-  for (auto [size, stride] : llvm::zip(positions, view.strides))
-    size = stride == 0 ? 1 : size;
-  return positions;
+  return Shape(ShapeRef(view.distinctShape()).drop_back(2));
 }
 
 void IntegerFilter::readRow(ShapeRef position, int64_t depth,

@@ -84,9 +84,7 @@ static void pack(LayerOp layer) {
 
   // Positions that share their filter go on sharing it.
   ShapeRef positions = ShapeRef(filter.shape).drop_back(2);
-  Shape stored(positions);
-  for (auto [size, stride] : llvm::zip(stored, filter.strides))
-    size = stride == 0 ? 1 : size;
+  Shape stored(ShapeRef(filter.distinctShape()).drop_back(2));
   TileAttr tile = layer.getTileAttr();
   FilterLayout layout(layer, tile);
   int64_t size = 0;

@@ -37,9 +37,7 @@ int64_t schedule::wovenPlaceOf(int64_t channel, TileAttr tile) {
 static void reorder(OpOperand &operand, ShapeRef places) {
   Value given = operand.get();
   View view = View::of(given);
-  Shape stored = view.shape;
-  for (auto [size, stride] : llvm::zip(stored, view.strides))
-    size = stride == 0 ? 1 : size;
+  Shape stored = view.distinctShape();
   graph::Tensor source(view.base.getDefiningOp<ConstantOp>().getValue());
   graph::Tensor result(stored, source.elementType());
   int64_t width = graph::byteWidth(source.elementType());
