@@ -9,8 +9,10 @@ aotc_library(aotcSchedule
     rewrites/FitDotProducts.cpp
     rewrites/MultiplyInFloats.cpp
     rewrites/OrientProducts.cpp
+    rewrites/PairSteps.cpp
     rewrites/PartLookups.cpp
     rewrites/Prepare.cpp
+    rewrites/Recurrence.cpp
     rewrites/Winograd.cpp
     layers/BuildLayers.cpp
     layers/Layer.cpp

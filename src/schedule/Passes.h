@@ -29,7 +29,8 @@ struct Threading {
 };
 
 std::unique_ptr<mlir::Pass> createMeasureLiveTensorsPass();
-/// These five leave dead ops and views for `simplify` to clear up.
+/// These six leave dead ops and views for `simplify` to clear up.
+std::unique_ptr<mlir::Pass> createPairStepsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createBatchStepsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createFitDotProductsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createMultiplyInFloatsPass(const targets::Target &target);

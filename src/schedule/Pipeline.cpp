@@ -9,6 +9,7 @@
 void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::Target &target,
                                    const Threading &threading) {
   manager.addPass(createMeasureLiveTensorsPass());
+  manager.addPass(createPairStepsPass(target));
   manager.addPass(createBatchStepsPass(target));
   manager.addPass(createFitDotProductsPass(target));
   manager.addPass(createMultiplyInFloatsPass(target));

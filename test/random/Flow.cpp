@@ -101,7 +101,8 @@ Term Generator::recurrence(Term x) {
     return {};
   x = raised(x, 3);
   int64_t rows = x.shape().end()[-2], depth = x.shape().back(), steps = x.size() / rows / depth;
-  int64_t units = c.between(1, 20);
+  // The weights of many units overflow the nearest cache.
+  int64_t units = c.oneIn(3) ? c.between(128, 140) : c.between(1, 20);
   if (!affords(steps * rows * (depth + units) * units))
     return {};
   x = tame(x.with(b.reshape(x.value, {steps, rows, depth})));

@@ -1,6 +1,7 @@
 // A recurrent layer multiplies one step of its input by the same weights in each pass of its loop.
 // One matmul of all steps before the loop reads the weights once, and fills whole tiles.
 
+#include "graph/Batch.h"
 #include "graph/Builder.h"
 #include "graph/Utilities.h"
 #include "schedule/Goal.h"
@@ -20,6 +21,16 @@ static bool isCounter(Value index, WhileOp loop) {
     return false;
   auto next = body.getTerminator()->getOperand(carried.getArgNumber()).getDefiningOp<MapOp>();
   return next && llvm::equal(next.getInputs(), ValueRange(carried));
+}
+
+/// Whether the loop's weights come from afar for each row, or for each few.
+static bool waitsForWeights(WhileOp loop, const targets::Target &target) {
+  constexpr int64_t rowsOfATile = 6;
+  int64_t bytes = 0;
+  for (MatMulOp op : loop.getBody().getOps<MatMulOp>())
+    if (elementCount(shapeOf(op).drop_back()) < rowsOfATile * batchRowsOf(op))
+      bytes += elementCount(shapeOf(op.getRhs())) * byteWidth(elementTypeOf(op.getRhs()));
+  return bytes > target.tuning().l1Bytes;
 }
 
 static void batch(MatMulOp op, WhileOp loop) {
@@ -50,9 +61,10 @@ std::unique_ptr<Pass> schedule::createBatchStepsPass(const targets::Target &targ
   return makePass("batch-steps", [&target](ModuleOp module) {
     Goal goal = goalOf(module);
     if (goal == Goal::Speed || (goal != Goal::Ram && hasMemoryToSpare(target)))
-      module.walk([](WhileOp loop) {
-        for (MatMulOp op : loop.getBody().getOps<MatMulOp>())
-          batch(op, loop);
+      module.walk([&](WhileOp loop) {
+        if (!hasMemoryToSpare(target) || waitsForWeights(loop, target))
+          for (MatMulOp op : loop.getBody().getOps<MatMulOp>())
+            batch(op, loop);
       });
   });
 }

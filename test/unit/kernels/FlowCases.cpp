@@ -95,6 +95,48 @@ static void addFailingWrites(Suite &s) {
   s.add("after_failing", [&]() -> Outputs { return {s.read("early", 20), s.read("late", 20)}; });
 }
 
+/// Cells whose weights overflow the nearest cache, so that their steps go in pairs.
+static void addLargeCells(Suite &s) {
+  graph::Builder &b = s.b;
+  constexpr int64_t units = 107, inputs = 10;
+  auto squash = [&](Value x) {
+    return b.mapFloat<math::TanhOp>(b.multiply(x, b.scalarLike(x, 0.1)));
+  };
+  auto gate = [&](Value sums, int64_t number) {
+    return squash(b.slice(sums, {0, number * units}, {1, units}));
+  };
+  for (int64_t steps : {4, 7}) {
+    s.add("cell_of_one_product", [&]() -> Outputs {
+      Value sequence = s.input({steps, 1, inputs}), w = s.weights({inputs + units, 4 * units});
+      Value bias = s.weights(4 * units);
+      return *b.forLoop(
+          steps, {s.input({1, units}), s.input({1, units}), s.input({steps, units})},
+          [&](Value step, ValueRange x) {
+            Value sums = b.add(b.matMul(b.concat({b.gather(sequence, step, 0), x[0]}, 1), w), bias);
+            Value cell =
+                b.add(b.multiply(gate(sums, 2), x[1]), b.multiply(gate(sums, 0), gate(sums, 3)));
+            Value kept = b.scatter(x[2], b.reshape(step, 1), cell);
+            return Outputs{b.multiply(gate(sums, 1), cell), cell, kept};
+          });
+    });
+    s.add("masked_cell_of_three_products", [&]() -> Outputs {
+      Value sequence = s.input({steps, 1, inputs}), mask = s.input({steps, 1, 1});
+      Value u = s.weights({inputs, units});
+      Outputs w = {s.weights({units, units}), s.weights({units, units}), s.weights({units, units})};
+      return *b.forLoop(
+          steps, {s.input({1, units}), s.input({1, units})}, [&](Value step, ValueRange x) {
+            auto recurrent = [&](int number) { return squash(b.matMul(x[0], w[number])); };
+            Value given = b.matMul(b.gather(sequence, step, 0), u);
+            Value next = b.add(b.multiply(recurrent(0), squash(given)),
+                               b.subtract(recurrent(1), recurrent(2)));
+            Value isKept =
+                b.compare(Comparison::Less, b.gather(mask, step, 0), b.scalarLike(mask, -0.5));
+            return Outputs{b.select(isKept, x[0], next), x[0]};
+          });
+    });
+  }
+}
+
 void test::addControlFlow(Suite &s) {
   graph::Builder &b = s.b;
   s.add("until_small", [&]() -> Outputs {
@@ -128,6 +170,7 @@ void test::addControlFlow(Suite &s) {
       return *b.branch(choice, 3,
                        [&](int64_t number) { return Outputs{b.add(x, b.scalarLike(x, number))}; });
     });
+  addLargeCells(s);
   addFailingWrites(s);
   for (int round = 0; round < 30; ++round)
     s.add("random", [&] {
