@@ -27,7 +27,7 @@ static int64_t slidingBlockFor(LayerOp layer, int64_t panelChannels,
   return llvm::divideCeil(llvm::alignDown(channels, piece), panelChannels);
 }
 
-int64_t schedule::blockFor(LayerOp layer, int64_t panelChannels, Method method,
+int64_t schedule::blockFor(LayerOp layer, int64_t tilePixels, int64_t panelChannels, Method method,
                            const targets::Target &target) {
   int64_t panels = llvm::divideCeil(layer.getChannels(), panelChannels);
   int64_t cache = std::max(target.tuning().l1Bytes, target.tuning().l2Bytes);
@@ -40,6 +40,9 @@ int64_t schedule::blockFor(LayerOp layer, int64_t panelChannels, Method method,
                        graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1]));
   // A weight that serves one pixel must come as fast as a multiply-add goes.
   int64_t room = method == Method::SkipZeros ? target.tuning().l1Bytes / 2 : cache / 4;
+  // The next block must stay near too, from when it is fetched.
+  if (method != Method::SkipZeros && isWorthPrefetching(layer, tilePixels, target))
+    room = cache / 16;
   return std::clamp<int64_t>(room / std::max<int64_t>(panelBytes, 1), 1, panels);
 }
 
@@ -50,6 +53,6 @@ bool schedule::isWorthPrefetching(LayerOp layer, int64_t tilePixels,
   auto weights = View::of(layer.getInputs()[1]).base.getDefiningOp<ConstantOp>();
   int64_t uses = llvm::divideCeil(layer.getPixels(), tilePixels) *
                  (layer.sharesFilter() ? layer.getRows() : 1);
-  constexpr int64_t mostUses = 8;
+  constexpr int64_t mostUses = 16;
   return weights && byteSizeOf(weights) > target.tuning().l2Bytes && uses > 1 && uses <= mostUses;
 }

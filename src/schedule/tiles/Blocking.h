@@ -9,7 +9,7 @@
 namespace aotc::schedule {
 
 /// How many panels go over the input together, so that what they read again stays in the cache.
-int64_t blockFor(LayerOp layer, int64_t panelChannels, Method method,
+int64_t blockFor(LayerOp layer, int64_t tilePixels, int64_t panelChannels, Method method,
                  const targets::Target &target);
 
 /// Whether weights come from afar and are used by so few tiles that waiting for them shows. With a

@@ -223,7 +223,7 @@ TileAttr Chooser::choose(LayerOp layer, std::optional<Panel> panel) const {
   auto makeTile = [&](int64_t pixels, int64_t vectors, const Form &form) {
     return TileAttr::get(
         layer.getContext(), pixels, vectors, form.lanes,
-        blockFor(layer, vectors * form.lanes, form.method, target), form.method,
+        blockFor(layer, pixels, vectors * form.lanes, form.method, target), form.method,
         form.method == Method::SkipZeros ? form.stretch > 0
                                          : isWorthPrefetching(layer, pixels, target),
         form.group, form.packing, aligned, form.stretch, vectors % 2 == 0 ? form.weave : 0);
