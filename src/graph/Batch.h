@@ -22,14 +22,17 @@ inline constexpr llvm::StringLiteral batchRowsAttribute = "aotc.batch_rows";
 /// On a copy that is not compiled, but which the checks need.
 inline constexpr llvm::StringLiteral batchProbeAttribute = "aotc.batch_probe";
 
-/// The rows of the function that `op` is or is in, or 1 if its batch is fixed. The sizes of a batch
-/// share their weights only if each decides on their layout as for a single row.
-inline int64_t batchRowsOf(mlir::Operation *op) {
+/// The rows of the function that `op` is or is in, unless its batch is fixed.
+inline std::optional<int64_t> runTimeBatchOf(mlir::Operation *op) {
   for (; op; op = op->getParentOp())
     if (auto rows = op->getAttrOfType<mlir::IntegerAttr>(batchRowsAttribute))
       return rows.getInt();
-  return 1;
+  return std::nullopt;
 }
+
+/// The sizes of a batch share their weights only if each decides on their layout as for a single
+/// row, and so divides its rows by this.
+inline int64_t batchRowsOf(mlir::Operation *op) { return runTimeBatchOf(op).value_or(1); }
 
 } // namespace aotc::graph
 

@@ -29,7 +29,10 @@ def Method : I32EnumAttr<"Method", "how a tile's inputs reach its lanes", [
     // As Plain, but the sums are kept in 16 bits for the tile's `stretch` of steps.
     I32EnumAttrCase<"ShortSums", 7, "short_sums">,
     // As ShortSums, on inputs that a lookup puts in an order for each channel; see Steering.h.
-    I32EnumAttrCase<"Steered", 8, "steered">]> {
+    I32EnumAttrCase<"Steered", 8, "steered">,
+    // As ShortSums for one step, on the sizes of signed bytes. Their signs complement the weights,
+    // which are then never widened.
+    I32EnumAttrCase<"Complemented", 9, "complemented">]> {
   let cppNamespace = "::aotc::schedule";
 }
 

@@ -6,6 +6,7 @@
 #include "schedule/tiles/CostModel.h"
 #include "targets/IsaDialect.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -36,6 +37,11 @@ private:
                       function_ref<void(int64_t index)> then = {});
   void addInShortSums(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
   Values addSteered(const Place &place, ValueRange sums);
+  void addComplemented(const Place &place, MutableArrayRef<Value> sums);
+  /// What `addComplemented` leaves out of each of a pixel's sums in so many steps.
+  Value debtOf(const Place &place, int64_t pixel, int64_t steps);
+  /// Of signed bytes: their sizes, and all ones where they are negative.
+  std::pair<Value, Value> sizesAndSigns(Value bytes);
   /// Adds both halves of each lane of `halves` to that of `sum`.
   Value addHalves(Value halves, Value sum);
   void addByLane(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
@@ -76,7 +82,7 @@ VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
     unroll = kernel.multiplier.stepsToUnroll(tile.size());
   else if (method == Method::ShortSums)
     unroll = shape.getStretch();
-  else if (method == Method::Steered)
+  else if (method == Method::Steered || method == Method::Complemented)
     unroll = 1;
   else if (method == Method::Blocks)
     unroll = 2;
@@ -153,6 +159,10 @@ Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange
   int64_t passes = steps / unroll;
   int64_t blockSize = std::min(shape.getBlock() * taps.layout->panelSize(shape.getVectors()),
                                place.filter.shape.back());
+  Values debts(tile.pixels);
+  if (method == Method::Complemented)
+    for (int64_t pixel : place.pixels.set_bits())
+      debts[pixel] = debtOf(place, pixel, steps);
   Values looped = kernel.loop(passes, sums, [&](Value pass, ValueRange carried) {
     Place here = after(place, pass, unroll);
     if (shape.getPrefetch())
@@ -167,6 +177,9 @@ Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange
     looped = addSteps(after(place, kernel.index(1), done), count, looped);
     keepOrder(looped);
   }
+  for (int64_t index = 0; index < tile.size(); ++index)
+    if (Value debt = debts[index / tile.vectors])
+      looped[index] = arith::AddIOp::create(kernel, looped[index], debt);
   return looped;
 }
 
@@ -179,6 +192,8 @@ Values VectorContraction::addSteps(const Place &place, int64_t steps, Values sum
     addInShortSums(place, steps, sums);
   else if (method == Method::Steered)
     sums = addSteered(place, sums);
+  else if (method == Method::Complemented)
+    addComplemented(place, sums);
   else if (method == Method::ByLane && steps > 1)
     addByLane(place, steps, sums);
   else
@@ -286,6 +301,42 @@ Values VectorContraction::addSteered(const Place &place, ValueRange starts) {
     }
     return sums;
   });
+}
+
+std::pair<Value, Value> VectorContraction::sizesAndSigns(Value bytes) {
+  Value zeros = arith::ConstantOp::create(kernel, kernel.getZeroAttr(bytes.getType()));
+  Value areNegative = arith::CmpIOp::create(kernel, arith::CmpIPredicate::slt, bytes, zeros);
+  Value sizes = LLVM::AbsOp::create(kernel, bytes.getType(), bytes, /*is_int_min_poison=*/false);
+  return {sizes, arith::ExtSIOp::create(kernel, bytes.getType(), areNegative)};
+}
+
+void VectorContraction::addComplemented(const Place &place, MutableArrayRef<Value> sums) {
+  Value zeros = kernel.splat(element, {});
+  for (int64_t pixel : place.pixels.set_bits()) {
+    auto [sizes, signs] = sizesAndSigns(broadcastInput(place, pixel, 0));
+    for (int64_t vector = 0; vector < tile.vectors; ++vector) {
+      Value weights =
+          arith::XOrIOp::create(kernel, taps.loadWeights(place.filter, 0, vector), signs);
+      Value &sum = sums[pixel * tile.vectors + vector];
+      sum = addHalves(kernel.addProducts(weights, sizes, zeros), sum);
+    }
+  }
+}
+
+/// A complement is one less than the negative, so each negative input owes its size.
+Value VectorContraction::debtOf(const Place &place, int64_t pixel, int64_t steps) {
+  Value zeros = kernel.splat(element, {});
+  auto add = [&](Value number, int64_t count, Value sum) {
+    Value inputs = loadSteps(after(place, number, kernel.lanes), pixel, count, kernel.lanes);
+    auto [sizes, signs] = sizesAndSigns(asGroups(kernel.blend(inputs, zeros, count)));
+    return addHalves(kernel.addProducts(signs, sizes, zeros), sum);
+  };
+  int64_t whole = steps / kernel.lanes, rest = steps % kernel.lanes;
+  Value sum = kernel.loop(whole, zeros, [&](Value number, ValueRange carried) {
+    return Values{add(number, kernel.lanes, carried[0])};
+  })[0];
+  sum = arith::SubIOp::create(kernel, zeros, rest ? add(kernel.index(whole), rest, sum) : sum);
+  return kernel.splat(vector::ReductionOp::create(kernel, vector::CombiningKind::ADD, sum));
 }
 
 void VectorContraction::addByLane(const Place &place, int64_t steps, MutableArrayRef<Value> sums) {

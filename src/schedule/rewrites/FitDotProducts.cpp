@@ -1,6 +1,7 @@
 // Rewrites each product of integers and constant weights into the form that the target multiplies
 // fastest: its input stored in the type of a dot product's factor, and its depth whole groups.
 
+#include "graph/Batch.h"
 #include "graph/Builder.h"
 #include "schedule/Goal.h"
 #include "schedule/Passes.h"
@@ -58,6 +59,9 @@ struct Product {
   int64_t channels() const { return shapeOf(filter()).back(); }
   int64_t depthOfTap() const { return shapeOf(filter()).drop_back().back(); }
   int64_t taps() const { return elementCount(collect(windows, &Window::size)); }
+  bool isOneRow() const {
+    return elementCount(shapeOf(op->getResult(0))) == channels() && !runTimeBatchOf(op);
+  }
   bool isDepthwise() const { return groups > 1 && depthOfTap() == 1; }
 };
 
@@ -169,7 +173,9 @@ static Plan choosePlan(const Product &product, const targets::Target &target) {
     dots.append(schedule::dotProductsFor(schedule::Method::Horizontal, target));
   // With a window, Winograd's algorithm on i16 gains more than a short stretch does.
   int64_t stretch = schedule::stretchFor(UINT8_MAX, product.largestWeight);
-  if (!product.isDepthwise() && stretch >= (product.taps() > 1 ? 4 : 1))
+  // A single row would spend a third of its time on making i16 of the weights.
+  bool complementsWeights = stretch == 0 && product.isOneRow();
+  if (!product.isDepthwise() && (complementsWeights || stretch >= (product.taps() > 1 ? 4 : 1)))
     dots.append(schedule::dotProductsFor(schedule::Method::ShortSums, target));
   for (const Instruction *dot : dots) {
     Type weights = schedule::weightTypeOf(*dot, context);
@@ -179,9 +185,10 @@ static Plan choosePlan(const Product &product, const targets::Target &target) {
       continue;
     Plan plan = product.isDepthwise() ? planDepthwise(product, *dot, target)
                                       : planContraction(product, *dot, target);
-    if (dot->meaning == targets::Meaning::ShortDotProduct)
-      plan.cycles *= schedule::slowdownOf(stretch);
-    plan.input = schedule::inputTypeOf(*dot, context);
+    bool isShort = dot->meaning == targets::Meaning::ShortDotProduct;
+    if (isShort)
+      plan.cycles *= schedule::slowdownOf(std::max<int64_t>(stretch, 1));
+    plan.input = isShort && complementsWeights ? weights : schedule::inputTypeOf(*dot, context);
     plan.weights = IntegerType::get(context, product.weightsAreBytes ? 8 : 16);
     if (plan.cycles < best.cycles)
       best = plan;

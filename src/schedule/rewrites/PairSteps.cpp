@@ -15,7 +15,6 @@
 #include "schedule/tiles/CostModel.h"
 #include "support/Pass.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -319,8 +318,9 @@ std::unique_ptr<Pass> schedule::createPairStepsPass(const targets::Target &targe
     if (!hasMemoryToSpare(target) || (goal != Goal::Default && goal != Goal::Speed))
       return;
     // The sizes of a batch would each need the weights in an order of their own.
-    for (auto function : module.getOps<func::FuncOp>())
-      if (!function->hasAttr(batchRowsAttribute))
-        function.walk([&](WhileOp loop) { consider(loop, target); });
+    module.walk([&](WhileOp loop) {
+      if (!runTimeBatchOf(loop))
+        consider(loop, target);
+    });
   });
 }

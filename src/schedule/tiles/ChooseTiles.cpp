@@ -161,8 +161,9 @@ static bool canUse(LayerOp layer, Method method, const targets::Instruction &dot
   if (method == Method::Blocks && layer.getPixels() == 1)
     return false;
   Value input = layer.getInputs()[0];
-  if (!layer.getValueType().isInteger(32) ||
-      inputTypeOf(dot, layer.getContext()) != graph::elementTypeOf(input) ||
+  Type taken = method == Method::Complemented ? weightTypeOf(dot, layer.getContext())
+                                              : inputTypeOf(dot, layer.getContext());
+  if (!layer.getValueType().isInteger(32) || taken != graph::elementTypeOf(input) ||
       graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1])) >
           graph::byteWidth(graph::elementTypeOf(input)))
     return false;
@@ -191,6 +192,11 @@ SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
            stretch > 0; stretch /= 2)
         forms.push_back({Method::ShortSums, dot->type.lanes, targets::groupOf(*dot),
                          packingFor(layer, *filter, dot), stretch, weaveFor(layer, *dot, target)});
+  for (const targets::Instruction *dot : dotProductsFor(Method::Complemented, target))
+    if (filter && canUse(layer, Method::Complemented, *dot))
+      forms.push_back({Method::Complemented, dot->type.lanes, targets::groupOf(*dot),
+                       Packing::Plain,
+                       /*stretch=*/1, weaveFor(layer, *dot, target)});
   if (!forms.empty())
     return forms;
   int64_t lanes = lanesFor(layer, target);

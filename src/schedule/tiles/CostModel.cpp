@@ -111,6 +111,9 @@ static int64_t factorRegisters(LayerOp layer, TileAttr tile, const Multiplier &m
   // Beside a step's parts: the ones that widen sums, and two halves of one pixel's products.
   if (tile.getMethod() == Method::Steered)
     return SteeredParts + 3;
+  // Each pixel's sizes, signs and debt; zeros, ones and two products.
+  if (tile.getMethod() == Method::Complemented)
+    return 3 * pixels + 4;
   // The short sums, or else the ones that widen each step's.
   if (tile.getMethod() == Method::ShortSums)
     return std::min(pixels, vectors) + 2 + (tile.getStretch() > 1 ? pixels * vectors : 1) +
@@ -238,6 +241,8 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
   }
   case Method::Steered:
     return {4 * sums, weightLoadCost * int(SteeredParts) + pixels};
+  case Method::Complemented:
+    return {sums + pixels, vectors + pixels};
   case Method::Horizontal:
     return {sums * lanes, vectors * lanes * (1 + pixels / channelsAtOnce(tile))};
   case Method::ByLane: {

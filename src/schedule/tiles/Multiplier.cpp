@@ -27,7 +27,7 @@ SmallVector<const Instruction *> schedule::dotProductsFor(Method method,
                                                           const targets::Target &target) {
   if (method == Method::OuterProduct)
     return target.findAll(Meaning::MixedOuterProductAdd);
-  if (method == Method::ShortSums || method == Method::Steered)
+  if (llvm::is_contained({Method::ShortSums, Method::Steered, Method::Complemented}, method))
     return target.findAll(Meaning::ShortDotProduct);
   if (method == Method::Blocks)
     return target.findAll(Meaning::BlockProduct);
@@ -66,14 +66,14 @@ Multiplier::Multiplier(LayerOp layer, TileAttr tile, const targets::Target &targ
     return;
   auto rows = dotProductsFor(tile.getMethod(), target);
   dotProduct = *llvm::find_if(rows, [&](const Instruction *row) {
-    if (tile.getMethod() == Method::Steered)
+    if (row->meaning == Meaning::ShortDotProduct)
       return row->type.lanes == tile.getLanes();
     return (row->type.lanes == tile.getLanes() || tile.getMethod() == Method::Horizontal) &&
            targets::groupOf(*row) == tile.getGroup() &&
            inputTypeOf(*row, layer.getContext()) == graph::elementTypeOf(layer.getInputs()[0]);
   });
   perCycle = dotProduct->perCycle;
-  if (tile.getMethod() == Method::ShortSums)
+  if (tile.getMethod() == Method::ShortSums || tile.getMethod() == Method::Complemented)
     perCycle /= slowdownOf(tile.getStretch());
   if (tile.getMethod() == Method::Steered)
     perCycle /= steeredShare;

@@ -67,6 +67,14 @@ func.func @short_sums(%x: tensor<48x64xui8>) -> tensor<48x48xi32> {
   return %0 : tensor<48x48xi32>
 }
 
+// CHECK-LABEL: @complemented
+// AVX2: tile<pixels = 1, vectors = 8, {{.*}} method = complemented, group = 4
+func.func @complemented(%x: tensor<1x64xi8>) -> tensor<1x128xi32> {
+  %w = graph.constant dense<127> : tensor<64x128xi8>
+  %0 = graph.matmul %x, %w : (tensor<1x64xi8>, tensor<64x128xi8>) -> tensor<1x128xi32>
+  return %0 : tensor<1x128xi32>
+}
+
 // A residual comes in the channels' own order, so only the first layer is woven.
 // CHECK-LABEL: @weave
 // AVX2: group = 2, weave = 4>

@@ -57,3 +57,12 @@ func.func @short_sums(%x: tensor<5x64xi8>) -> (tensor<5x96xi32>, tensor<5x96xi32
   %1 = graph.matmul %x, %large : (tensor<5x64xi8>, tensor<64x96xi8>) -> tensor<5x96xi32>
   return %0, %1 : tensor<5x96xi32>, tensor<5x96xi32>
 }
+
+// One row stays in signed bytes, so that its weights need not be widened.
+// X86-LABEL: @one_row
+// X86: graph.matmul %arg0, {{.*}} {zero_point = -3 : i32} : (tensor<1x64xi8>, tensor<64x96xi8>)
+func.func @one_row(%x: tensor<1x64xi8>) -> tensor<1x96xi32> {
+  %w = graph.constant dense<127> : tensor<64x96xi8>
+  %0 = graph.matmul %x, %w {zero_point = -3 : i32} : (tensor<1x64xi8>, tensor<64x96xi8>) -> tensor<1x96xi32>
+  return %0 : tensor<1x96xi32>
+}

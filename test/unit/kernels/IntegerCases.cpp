@@ -135,6 +135,25 @@ static void addOtherTypes(Suite &s) {
      }).absolute = 1e-4 * size;
 }
 
+/// One row of bytes, whose signs complement the weights, up to the ends of both their ranges.
+static void addSingleRows(Suite &s) {
+  graph::Builder &b = s.b;
+  for (int64_t depth : {4, 31, 36, 200})
+    s.add("single_row", [&]() -> Outputs {
+      Outputs sums;
+      for (auto [x, w] : {std::pair(-128, -128), {-128, 127}, {127, -128}})
+        sums.push_back(b.matMul(s.inputOf(randomIntegers(s, {1, depth}, b.getI8Type(), x, x)),
+                                b.constant(randomIntegers(s, {depth, 9}, b.getI8Type(), w, w)),
+                                {b.getI32Type(), randomZeroPoint(s)}));
+      Value mixed = b.matMul(bytes(s, {1, depth}), weights(s, {depth, 107}),
+                             {b.getI32Type(), randomZeroPoint(s)});
+      Window padded{.size = 3, .stride = 2, .low = 1};
+      sums.append({mixed, finish(s, mixed, depth),
+                   convolve(s, bytes(s, {1, 2, 2, depth}), {3, 3, depth, 32}, {padded, padded})});
+      return sums;
+    });
+}
+
 /// Layers that are deep enough, and use their weights often enough, for their inputs to be steered.
 static void addSteered(Suite &s) {
   graph::Builder &b = s.b;
@@ -301,6 +320,7 @@ void test::addIntegerLayers(Suite &s) {
   });
   addChains(s);
   addOtherTypes(s);
+  addSingleRows(s);
   addSteered(s);
   addScalarOps(s);
 }
