@@ -45,13 +45,13 @@ int main(int argc, char **argv) {
                        schedule::createBuildLayersPass,      schedule::createMeasureLiveTensorsPass,
                        schedule::createWeaveConstantsPass,   schedule::createPackWeightsPass})
     mlir::registerPass(create);
-  for (auto *create :
-       {schedule::createPairStepsPass, schedule::createBatchStepsPass, schedule::createWinogradPass,
-        schedule::createOrientProductsPass, schedule::createFitDotProductsPass,
-        schedule::createMultiplyInFloatsPass, schedule::createSteerProductsPass,
-        schedule::createLowerRescalesPass, schedule::createPartLookupsPass,
-        schedule::createPadPixelsPass, schedule::createChooseTilesPass,
-        kernels::createExpandMathPass, emit::createLowerToLlvmPass})
+  for (auto *create : {schedule::createPairStepsPass, schedule::createSplitReductionsPass,
+                       schedule::createBatchStepsPass, schedule::createWinogradPass,
+                       schedule::createOrientProductsPass, schedule::createFitDotProductsPass,
+                       schedule::createMultiplyInFloatsPass, schedule::createSteerProductsPass,
+                       schedule::createLowerRescalesPass, schedule::createPartLookupsPass,
+                       schedule::createPadPixelsPass, schedule::createChooseTilesPass,
+                       kernels::createExpandMathPass, emit::createLowerToLlvmPass})
     mlir::registerPass([create] { return create(target()); });
   for (auto *create : {schedule::createDivideWorkPass, schedule::createPlanRoutinesPass,
                        schedule::createFuseRowsPass, schedule::createPlanArenaPass})

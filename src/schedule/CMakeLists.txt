@@ -13,6 +13,7 @@ aotc_library(aotcSchedule
     rewrites/PartLookups.cpp
     rewrites/Prepare.cpp
     rewrites/Recurrence.cpp
+    rewrites/SplitReductions.cpp
     rewrites/Winograd.cpp
     layers/BuildLayers.cpp
     layers/Layer.cpp

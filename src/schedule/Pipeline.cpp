@@ -21,6 +21,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(passes::createSimplifyPass());
   manager.addPass(passes::createFuseMapsPass());
   manager.addPass(createPartLookupsPass(target));
+  manager.addPass(createSplitReductionsPass(target));
   manager.addPass(createPreparePass());
   manager.addPass(createBuildLayersPass());
   manager.addPass(createRemoveCopiesPass());

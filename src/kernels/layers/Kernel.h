@@ -95,6 +95,7 @@ private:
   Values loadStarts(const Tile &tile);
   void storeResults(mlir::ValueRange results, const Cursor &destination, const Tile &tile,
                     int64_t first, int64_t count);
+  void prefetchNextPixel(llvm::ArrayRef<Cursor> sources, const Tile &tile);
   void generateTile(const Tile &tile, const Cursor &destination);
   Values loadTransposed(const Cursor &cursor, const Tile &tile);
   Values computeValues(const Tile &tile);

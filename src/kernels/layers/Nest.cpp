@@ -173,14 +173,17 @@ void Kernel::storeResults(ValueRange results, const Cursor &destination, const T
   }
 }
 
+static bool hasPolynomial(schedule::LayerOp layer) {
+  return !layer.getEpilogue().getOps<math::FmaOp>().empty();
+}
+
 /// How many values go through the epilogue together: as many as fill a register once they are
 /// narrow. More would only crowd the sums, except on a core that cannot look ahead by itself.
 static int64_t valuesAtOnce(schedule::LayerOp layer, const targets::Target &target) {
   constexpr int64_t most = 4;
   Block &epilogue = layer.getEpilogue().front();
   // A polynomial is a long chain, and a sine ends in a branch, which several values can share.
-  if (target.tuning().issueWidth <= 2 ||
-      (layer.getKind() == Kind::Map && llvm::any_of(epilogue, llvm::IsaPred<math::FmaOp>)) ||
+  if (target.tuning().issueWidth <= 2 || (layer.getKind() == Kind::Map && hasPolynomial(layer)) ||
       llvm::any_of(epilogue, llvm::IsaPred<math::SinOp, math::CosOp>))
     return most;
   int64_t count = 1;
@@ -191,11 +194,31 @@ static int64_t valuesAtOnce(schedule::LayerOp layer, const targets::Target &targ
   return count;
 }
 
+/// A polynomial leaves memory idle, while a reduction that takes turns with it, as in a softmax,
+/// would have to wait for its next row.
+void Kernel::prefetchNextPixel(ArrayRef<Cursor> sources, const Tile &tile) {
+  const targets::Tuning &tuning = target.tuning();
+  if (layer.getKind() != Kind::Map || !isa<schedule::StepsOp>(layer->getParentOp()) ||
+      !schedule::hasMemoryToSpare(target) || tile.pixels > 1 || layer.getPixels() == 1 ||
+      !hasPolynomial(layer))
+    return;
+  for (auto [source, extra] : llvm::zip(sources, layer.getExtras())) {
+    int64_t width = graph::byteWidth(source.element);
+    if (source.strides.back() == 1 &&
+        schedule::byteSizeOf(schedule::baseOf(extra)) > tuning.l2Bytes &&
+        layer.getChannels() * width <= tuning.l2Bytes / 4)
+      for (int64_t first = 0; first < tile.channels; first += tuning.cacheLineBytes / width)
+        prefetch(advance(source, source.strides[pixelDimension()] + first));
+  }
+}
+
 void Kernel::generateTile(const Tile &tile, const Cursor &destination) {
   Values values = computeValues(tile);
   if (!tile.piece.isLast)
     return storeResults(values, destination, tile, 0, tile.size());
   auto sources = llvm::map_to_vector(extras, [&](const Cursor &c) { return atTile(c, tile); });
+
+  prefetchNextPixel(sources, tile);
 
   SmallVector<Values> preloaded(extras.size());
   if (layer.getTileAttr().getMethod() == schedule::Method::Transposed)
@@ -215,12 +238,17 @@ void Kernel::generateTile(const Tile &tile, const Cursor &destination) {
         loaded.push_back(value < tile.vectors ? loadValue(source, tile, value)
                                               : Value(loaded[value - tile.vectors]));
 
+  // Likewise what is the same for all of a pixel's channels.
+  Values ofPixel(extras.size());
   auto argumentsOf = [&](int64_t value) {
     Values arguments;
     if (!values.empty())
       arguments.push_back(values[value]);
-    for (auto [source, loaded] : llvm::zip(sources, preloaded))
-      arguments.push_back(loaded.empty() ? loadValue(source, tile, value) : loaded[value]);
+    for (auto [source, loaded, last] : llvm::zip(sources, preloaded, ofPixel)) {
+      if (layer.getKind() != Kind::Map || source.strides.back() != 0 || value % tile.vectors == 0)
+        last = loaded.empty() ? loadValue(source, tile, value) : loaded[value];
+      arguments.push_back(last);
+    }
     return arguments;
   };
   Block &epilogue = layer.getEpilogue().front();

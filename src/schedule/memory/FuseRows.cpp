@@ -145,7 +145,7 @@ static void fuse(func::FuncOp function, const targets::Target &target,
     ownCycles += estimateCycles(layer, layer.getTileAttr(), target);
   auto rank = [&](const Schedule &schedule) {
     // One percent more time must save this many percent of the memory.
-    double rateOfExchange = hasMemoryToSpare(target) ? 80 : 15, rateOfExcess = 6;
+    double rateOfExchange = hasMemoryToSpare(target) ? 80 : 15, rateOfExcess = 1;
     int64_t allowed = goal == Goal::Ram ? 0 : limit.value_or(schedule.bytes);
     double memory = std::pow(schedule.bytes, 1 / rateOfExchange) *
                     std::pow(std::max(schedule.bytes / expected, 1.0), 1 / rateOfExcess);

@@ -4,9 +4,11 @@
 // transposed, as the keys of attention are, and leaves lanes idle if there is only one column. Such
 // a product may be better as the transpose of the product of the transposes, or as a reduction
 // whose lanes run along the depth. A very deep one is better in pieces, and one row times 4-bit
-// weights in integers.
+// weights in integers. A scale before it may be less work on its weights.
 
+#include "graph/Batch.h"
 #include "graph/Builder.h"
+#include "graph/Patterns.h"
 #include "schedule/Passes.h"
 #include "schedule/tiles/CostModel.h"
 #include "schedule/tiles/Multiplier.h"
@@ -140,6 +142,25 @@ static Value multiplyAsDigits(graph::Builder &b, MatMulOp op, const targets::Tar
   return b.multiply(b.add(upper, times(row(1), 0.5 / digit)), step);
 }
 
+/// A factor for each channel, such as a squeeze-and-excite gate, can as well scale the weights,
+/// where those are fewer than the inputs.
+static Value scaleWeights(graph::Builder &b, ConvOp op, const targets::Target &target) {
+  auto scaling = op.getInput().getDefiningOp<MapOp>();
+  if (!schedule::hasMemoryToSpare(target) || !isMapOf<arith::MulFOp>(scaling) ||
+      !scaling->hasOneUse() || op.getGroups() != 1 || runTimeBatchOf(op) ||
+      !llvm::all_of(op.getWindows(), [](const Window &window) { return window == Window(); }) ||
+      elementCount(shapeOf(scaling)) < 2 * elementCount(shapeOf(op.getFilter())))
+    return nullptr;
+  int64_t depth = channelsOf(scaling);
+  for (int side : {0, 1}) {
+    Value x = scaling.getInputs()[side], factors = scaling.getInputs()[1 - side];
+    if (shapeOf(x) == shapeOf(scaling) && channelsOf(factors) == depth &&
+        elementCount(shapeOf(factors)) == depth)
+      return b.conv(x, b.multiply(op.getFilter(), b.reshape(factors, {depth, 1})), op.getWindows());
+  }
+  return nullptr;
+}
+
 static Value orient(graph::Builder &b, ConvOp op, const targets::Target &target) {
   int64_t depth = shapeOf(op.getInput()).back(), lanes = target.floatLanes();
   if (shapeOf(op).back() != 1 || lanes == 1 || depth < lanes ||
@@ -158,10 +179,9 @@ static Value rewrite(Operation *op, const targets::Target &target) {
   graph::Builder b(op->getLoc(), op);
   if (!isFloat(op->getOperand(1)))
     return matMul ? multiplyAsDigits(b, matMul, target) : nullptr;
-  if (conv)
-    return orient(b, conv, target);
-  Value oriented = orient(b, matMul, target);
-  return oriented ? oriented : splitDepth(b, matMul, target);
+  if (Value oriented = conv ? orient(b, conv, target) : orient(b, matMul, target))
+    return oriented;
+  return conv ? scaleWeights(b, conv, target) : splitDepth(b, matMul, target);
 }
 
 std::unique_ptr<Pass> schedule::createOrientProductsPass(const targets::Target &target) {

@@ -61,3 +61,30 @@ func.func @nibbles(%x: tensor<1x256xf32>) -> (tensor<1x128xf32>, tensor<1x128xf3
   %1 = graph.matmul %x, %bytes : (tensor<1x256xf32>, tensor<256x128xi8>) -> tensor<1x128xf32>
   return %0, %1 : tensor<1x128xf32>, tensor<1x128xf32>
 }
+
+// CHECK-LABEL: @gate_of_many_pixels
+// CHECK: %[[SCALED:.*]] = graph.map %arg2, {{.*}} -> tensor<1x24x16xf32>
+// CHECK: graph.conv %arg0, %[[SCALED]]
+func.func @gate_of_many_pixels(%x: tensor<1x100x24xf32>, %gate: tensor<1x1x24xf32>, %w: tensor<1x24x16xf32>) -> tensor<1x100x16xf32> {
+  %0 = graph.map %gate, %x : (tensor<1x1x24xf32>, tensor<1x100x24xf32>) -> tensor<1x100x24xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %r = arith.mulf %a, %b : f32
+    graph.yield %r : f32
+  }
+  %1 = graph.conv %0, %w {strides = array<i64: 1>, dilations = array<i64: 1>, low = array<i64: 0>, high = array<i64: 0>}
+      : (tensor<1x100x24xf32>, tensor<1x24x16xf32>) -> tensor<1x100x16xf32>
+  return %1 : tensor<1x100x16xf32>
+}
+
+// CHECK-LABEL: @gate_of_few_pixels
+// CHECK: graph.conv %0, %arg2
+func.func @gate_of_few_pixels(%x: tensor<1x20x24xf32>, %gate: tensor<1x1x24xf32>, %w: tensor<1x24x16xf32>) -> tensor<1x20x16xf32> {
+  %0 = graph.map %gate, %x : (tensor<1x1x24xf32>, tensor<1x20x24xf32>) -> tensor<1x20x24xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %r = arith.mulf %a, %b : f32
+    graph.yield %r : f32
+  }
+  %1 = graph.conv %0, %w {strides = array<i64: 1>, dilations = array<i64: 1>, low = array<i64: 0>, high = array<i64: 0>}
+      : (tensor<1x20x24xf32>, tensor<1x24x16xf32>) -> tensor<1x20x16xf32>
+  return %1 : tensor<1x20x16xf32>
+}

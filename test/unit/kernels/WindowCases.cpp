@@ -99,6 +99,12 @@ static void addOtherWinogradWindows(Suite &s) {
 }
 
 static void addPoolsBesidePointwise(Suite &s) {
+  s.add("squeeze_and_excite", [&]() -> Outputs {
+    Value x = s.b.mapFloat<math::AbsFOp>(s.input({1, 67, 66, 31}));
+    Value sums = s.b.reduce(graph::Combiner::Add, x, {1, 2});
+    Value gate = s.b.multiply(sums, s.b.scalarLike(sums, 1e-4));
+    return {s.b.conv(s.b.multiply(x, gate), s.weights({1, 1, 31, 3}), {Window(), Window()})};
+  });
   s.add("pool_after_pointwise", [&]() -> Outputs {
     Value x = s.input({1, 7, 6, 5});
     x = s.b.conv(x, s.weights({1, 1, 5, 9}), {Window(), Window()});
