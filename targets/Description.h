@@ -122,6 +122,9 @@ struct Tuning {
   /// multiply-add takes the float from a general register, so that an ordinary `ldr` is enough and
   /// no float register is taken up.
   int broadcastLoadCost;
+  /// How many vectors can be stored in a row without holding up the multiply-adds that follow; 0 if
+  /// no limit is known.
+  int storesAtOnce;
 };
 
 struct TuningRow {

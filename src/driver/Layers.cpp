@@ -119,11 +119,9 @@ static LayerFacts factsOf(LayerOp layer) {
   else if (layer.getCombiner() && layer.getKind() != schedule::Kind::Scatter)
     bytesForEach += depth * (bytesComputedBy(layer.getPrologue()) +
                              double(graph::byteWidth(layer.getValueType())));
-  bool isInLoop = layer->getParentOfType<schedule::LoopOp>();
   int64_t weightBytes = 0;
   for (auto [operand, size] : llvm::zip(layer->getOperands(), sizes))
-    weightBytes +=
-        !isInLoop && schedule::baseOf(operand).getDefiningOp<schedule::ConstantOp>() ? size : 0;
+    weightBytes += schedule::baseOf(operand).getDefiningOp<schedule::ConstantOp>() ? size : 0;
   double elements = double(output.getNumElements()), computedBytes = elements * bytesForEach;
   // Each weight that is stored narrower than it is multiplied takes an instruction, at least once.
   if (layer.hasFilter() && multiplyAdds > 0)
@@ -141,7 +139,7 @@ static LayerFacts factsOf(LayerOp layer) {
               elements * double(llvm::range_size(layer.getEpilogue().getOps<graph::LookupOp>())),
           .bytes = llvm::sum_of(sizes),
           .weightBytes = weightBytes,
-          .isInLoop = isInLoop};
+          .isInLoop = bool(layer->getParentOfType<schedule::LoopOp>())};
 }
 
 static LayerFacts factsOf(schedule::RoutineOp routine) {

@@ -27,7 +27,7 @@ struct LayerFacts {
   double lookups = 0;
   /// What it reads and writes, weights included.
   int64_t bytes;
-  /// Those of them that are constants, and that a call reads only once.
+  /// Those of them that are constants.
   int64_t weightBytes = 0;
   bool isInLoop;
 };

@@ -23,7 +23,7 @@ inline constexpr llvm::StringLiteral probeFunction = "aotc_probe";
 struct BenchOptions {
   /// With 0, the program decides.
   int64_t runs = 0;
-  /// For a profiled model: the bytes of weights that each layer reads once, and its other bytes.
+  /// For a profiled model: the bytes of weights that each layer reads, and its other bytes.
   std::optional<std::vector<std::pair<int64_t, int64_t>>> layerBytes;
 };
 

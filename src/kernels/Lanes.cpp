@@ -40,8 +40,8 @@ void kernels::writeVector(Emitter &e, Value vector, const Cursor &cursor) {
 }
 
 int64_t kernels::segmentLanes(const Emitter &e, Type element) {
-  constexpr int64_t segmentBytes = 16;
-  return std::min(e.lanes, segmentBytes / graph::byteWidth(element));
+  int64_t blockBytes = e.target.floatRegisterFile().blockBits / 8;
+  return std::clamp<int64_t>(blockBytes / graph::byteWidth(element), 1, e.lanes);
 }
 
 /// Each segment holds a square of its own, whose two halves are interleaved again and again.

@@ -189,6 +189,7 @@ class Tuning : Row {
   int issueWidth;
   int multiplyAddLatency;
   int broadcastLoadCost;
+  int storesAtOnce;
   list<string> cpus = [];
   list<string> features = [];
 }
@@ -199,12 +200,13 @@ class Caches<int l1KiB_, int l2KiB_, int lineBytes> {
   int cacheLineBytes = lineBytes;
 }
 
-class Pipeline<int issue, int multiplyAdds, int latency, int loads, int broadcast> {
+class Pipeline<int issue, int multiplyAdds, int latency, int loads, int broadcast, int stores = 0> {
   int issueWidth = issue;
   int multiplyAddsPer100Cycles = multiplyAdds;
   int multiplyAddLatency = latency;
   int loadsPer100Cycles = loads;
   int broadcastLoadCost = broadcast;
+  int storesAtOnce = stores;
 }
 
 // Tuning for the named CPUs, as long as `--features` leaves them the `needs` that it assumes.

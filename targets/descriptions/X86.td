@@ -122,7 +122,7 @@ def : Cpus<["znver1"], ["fma"]>, Caches<32, 512, 64>,
 def : Cpus<["znver2"], ["fma"]>, Caches<32, 512, 64>,
       Pipeline<issue = 5, multiplyAdds = 200, latency = 5, loads = 200, broadcast = 1>;
 def : Cpus<["znver3"], ["fma"]>, Caches<32, 512, 64>,
-      Pipeline<issue = 6, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
+      Pipeline<issue = 6, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1, stores = 8>;
 def : Cpus<["znver4"], ["fma"]>, Caches<32, 1024, 64>,
       Pipeline<issue = 6, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
 def : Cpus<["haswell", "broadwell"], ["fma"]>, Caches<32, 256, 64>,

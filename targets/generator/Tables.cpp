@@ -50,12 +50,12 @@ static std::string instruction(const Record &row) {
 
 static std::string tuning(const Record &row) {
   return formatv(
-      "{0}, {1}, {{{2} * 1024, {3} * 1024, {4}, {5} / 100.0, {6} / 100.0, {7}, {8}, {9}}",
+      "{0}, {1}, {{{2} * 1024, {3} * 1024, {4}, {5} / 100.0, {6} / 100.0, {7}, {8}, {9}, {10}}",
       texts(row, "cpus"), texts(row, "features"), row.getValueAsInt("l1KiB"),
       row.getValueAsInt("l2KiB"), row.getValueAsInt("cacheLineBytes"),
       row.getValueAsInt("multiplyAddsPer100Cycles"), row.getValueAsInt("loadsPer100Cycles"),
       row.getValueAsInt("issueWidth"), row.getValueAsInt("multiplyAddLatency"),
-      row.getValueAsInt("broadcastLoadCost"));
+      row.getValueAsInt("broadcastLoadCost"), row.getValueAsInt("storesAtOnce"));
 }
 
 static std::string probe(const Record &row) {

@@ -141,15 +141,20 @@ static uint64_t time_reading(size_t bytes) {
   free(memory);
   return least * 1000 / repeats;
 }
+
+/* Before a layer's weights are read again, those of all layers that run as often go by. */
+static double time_weight(uint64_t calls) {
+  uint64_t weights = 1;
+  for (size_t i = 0; i != LAYER_COUNT; ++i)
+    weights += layer_calls[i] >= calls ? layer_bytes[i].weights : 0;
+  return (double)time_reading(weights) / weights;
+}
 #endif
 
 static void print_profile(void) {
 #ifdef IS_HOSTED_TIME
-  /* All other weights go by before a layer's are read again. */
-  uint64_t weights = 1;
-  for (size_t i = 0; i != LAYER_COUNT; ++i)
-    weights += layer_calls[i] ? layer_bytes[i].weights : 0;
-  double time_per_weight = (double)time_reading(weights) / weights;
+  uint64_t calls = 0;
+  double time_per_weight = 0;
   print_number("megahertz", ADDITIONS * 1000 / adding_least);
 #endif
   for (size_t i = 0; i != LAYER_COUNT; ++i) {
@@ -160,6 +165,8 @@ static void print_profile(void) {
     print_number("calls", layer_calls[i]);
     print_number("least", layer_least[i]);
 #ifdef IS_HOSTED_TIME
+    if (layer_calls[i] != calls)
+      time_per_weight = time_weight(calls = layer_calls[i]);
     print_number("reading_ps", time_reading(layer_bytes[i].others) +
                                    (uint64_t)(time_per_weight * layer_bytes[i].weights));
 #endif

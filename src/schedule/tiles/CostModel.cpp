@@ -338,6 +338,9 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
   bool narrows = outputBytes < graph::byteWidth(layer.getValueType());
   bool storesWords = hasMemoryToSpare(target) && tile.getLanes() == 4 && outputBytes == 1;
 
+  // Integers are stored few at a time, between their requantizations.
+  constexpr double cyclesPerLateStore = 2;
+
   double cycles = 0;
   llvm::SmallVector<Run> panels = panelRuns(layer.getChannels(), tile.getChannels());
   for (const Run &pixels : pixelRuns(layer, tile.getPixels()))
@@ -351,6 +354,9 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
         each += Work{.shuffles = 6.0 * pixels.size}.cycles(tuning, multiplier);
       if (tile.getGroup() > 0 && narrows && crossesBlocks(tile, vectors, target))
         each += Work{.shuffles = sums}.cycles(tuning, multiplier);
+      if (tuning.storesAtOnce > 0 && layer.getKind() == Kind::Contract &&
+          layer.getValueType().isF32())
+        each += cyclesPerLateStore * std::max(sums - tuning.storesAtOnce, 0.0);
       cycles += each * pixels.count * panel.count;
     }
   return cycles * layer.getRows();

@@ -1,5 +1,6 @@
 // The tile follows from the described registers and instructions.
 // RUN: aotc-opt %s --build-layers --choose-tiles | FileCheck %s --check-prefixes AVX2,CHECK
+// RUN: aotc-opt %s --build-layers --choose-tiles --cpu znver3 | FileCheck %s --check-prefixes ZEN3,CHECK
 // RUN: aotc-opt %s --build-layers --choose-tiles --triple aarch64-linux-gnu | FileCheck %s --check-prefixes NEON,CHECK
 // RUN: aotc-opt %s --build-layers --choose-tiles --triple powerpc64le-linux-gnu --cpu pwr10 | FileCheck %s --check-prefixes MMA,CHECK
 // RUN: aotc-opt %s --build-layers --choose-tiles --triple thumbv7em-none-eabihf | FileCheck %s --check-prefixes FPU,CHECK
@@ -65,6 +66,15 @@ func.func @short_sums(%x: tensor<48x64xui8>) -> tensor<48x48xi32> {
   %w = graph.constant dense<-16> : tensor<64x48xi8>
   %0 = graph.matmul %x, %w : (tensor<48x64xui8>, tensor<64x48xi8>) -> tensor<48x48xi32>
   return %0 : tensor<48x48xi32>
+}
+
+// A core that waits after eight stores gets no more sums than that, where they are soon done.
+// CHECK-LABEL: @shallow
+// AVX2: tile<pixels = 6, vectors = 2,
+// ZEN3: tile<pixels = 4, vectors = 2,
+func.func @shallow(%x: tensor<240x16xf32>, %w: tensor<16x16xf32>) -> tensor<240x16xf32> {
+  %0 = graph.matmul %x, %w : (tensor<240x16xf32>, tensor<16x16xf32>) -> tensor<240x16xf32>
+  return %0 : tensor<240x16xf32>
 }
 
 // CHECK-LABEL: @complemented
