@@ -191,7 +191,8 @@ static int64_t valuesAtOnce(schedule::LayerOp layer, const targets::Target &targ
     for (Type type : op.getOperandTypes())
       if (!type.isInteger(1))
         count = std::max(count, most / graph::byteWidth(type));
-  return count;
+  // Beside a tile's sums, few registers have no room for the work on four values.
+  return layer.hasFilter() && target.floatRegisters() <= 16 ? std::min<int64_t>(count, 2) : count;
 }
 
 /// A polynomial leaves memory idle, while a reduction that takes turns with it, as in a softmax,
