@@ -101,8 +101,15 @@ Term Generator::recurrence(Term x) {
     return {};
   x = raised(x, 3);
   int64_t rows = x.shape().end()[-2], depth = x.shape().back(), steps = x.size() / rows / depth;
-  // The weights of many units overflow the nearest cache.
-  int64_t units = c.oneIn(3) ? c.between(128, 140) : c.between(1, 20);
+  int64_t units = c.between(1, 20);
+  // The weights of many units overflow the nearest cache, and only a short sequence is affordable.
+  if (c.oneIn(2)) {
+    units = c.between(128, 133);
+    steps = c.between(4, 6);
+    rows = c.between(1, 2);
+    depth = c.between(1, 9);
+    x = fresh({steps, rows, depth}, b.getF32Type(), tameData(b.getF32Type()));
+  }
   if (!affords(steps * rows * (depth + units) * units))
     return {};
   x = tame(x.with(b.reshape(x.value, {steps, rows, depth})));

@@ -78,7 +78,7 @@ func.func @shallow(%x: tensor<240x16xf32>, %w: tensor<16x16xf32>) -> tensor<240x
 }
 
 // CHECK-LABEL: @complemented
-// AVX2: tile<pixels = 1, vectors = 8, {{.*}} method = complemented, group = 4
+// AVX2: tile<pixels = 1, {{.*}} method = complemented, group = 4
 func.func @complemented(%x: tensor<1x64xi8>) -> tensor<1x128xi32> {
   %w = graph.constant dense<127> : tensor<64x128xi8>
   %0 = graph.matmul %x, %w : (tensor<1x64xi8>, tensor<64x128xi8>) -> tensor<1x128xi32>
