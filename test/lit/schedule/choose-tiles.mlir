@@ -38,6 +38,7 @@ func.func @rectified(%x: tensor<1x256xf32>) -> tensor<1x256xf32> {
 // block leaves too few zeros.
 // CHECK-LABEL: @pieces
 // AVX2: method = skip_zeros, prefetch = true, stretch = 64>
+// ZEN3: method = skip_zeros, prefetch = true, stretch = 64>
 // CHECK-NOT: skip_zeros
 func.func @pieces(%x: tensor<196x256xf32>) -> tensor<196x256xf32> {
   %w = graph.constant dense<0.5> : tensor<256x256xf32>
