@@ -29,7 +29,7 @@ static bool waitsForWeights(WhileOp loop, const targets::Target &target) {
   int64_t bytes = 0;
   for (MatMulOp op : loop.getBody().getOps<MatMulOp>())
     if (elementCount(shapeOf(op).drop_back()) < rowsOfATile * batchRowsOf(op))
-      bytes += elementCount(shapeOf(op.getRhs())) * byteWidth(elementTypeOf(op.getRhs()));
+      bytes += schedule::byteSizeOf(op.getRhs());
   return bytes > target.tuning().l1Bytes;
 }
 

@@ -178,9 +178,9 @@ Values Pairing::buildStep(Step &step, Values &carried, bool isForwards, Step *fo
 
 void Pairing::readInputs(MutableArrayRef<Step> steps, Value counterValue) {
   for (auto [number, step] : llvm::enumerate(steps))
-    step.values.map(counter.value, number == 0
-                                       ? counterValue
-                                       : b.add(counterValue, b.scalarLike(counterValue, 1)));
+    step.values.map(body.getArgument(counter.number),
+                    number == 0 ? counterValue
+                                : b.add(counterValue, b.scalarLike(counterValue, 1)));
   auto isReady = [&](Value value) {
     return isDefinedOutside(loop, value) || steps.front().values.contains(value);
   };
@@ -217,7 +217,7 @@ Values Pairing::buildSteps(ValueRange all, int64_t count) {
   Values carried = all.take_front(body.getNumArguments());
   for (auto [terms, pair] : llvm::zip(steps.front().terms, all.drop_front(carried.size())))
     terms.push_back(rowOf(pair, 1));
-  readInputs(steps, carried[counter.value.getArgNumber()]);
+  readInputs(steps, carried[counter.number]);
   buildStep(steps.front(), carried, /*isForwards=*/true, count > 1 ? &steps.back() : nullptr);
   if (count > 1) {
     Values sums = buildStep(steps.back(), carried, /*isForwards=*/false, nullptr);
@@ -238,7 +238,7 @@ Values Pairing::buildLoop() {
   carried = *b.whileLoop(
       carried,
       [&](ValueRange values) {
-        Value count = values[counter.value.getArgNumber()];
+        Value count = values[counter.number];
         return b.compare(Comparison::Less, count,
                          b.scalar(elementTypeOf(count), Scalar{.integer = counter.end - odd}));
       },
@@ -282,14 +282,15 @@ static bool pays(const Recurrence &recurrence, const targets::Target &target) {
 }
 
 /// Returns the values that stand for the results of `loop`, if it pays to replace it.
-static std::optional<Values> pair(WhileOp loop, const targets::Target &target) {
+static std::optional<Values> pair(WhileOp loop, const Counter &counter,
+                                  const targets::Target &target) {
   // With more blocks, each step would wait for more cells in turn.
   constexpr int64_t blocks = 4;
   for (BlockArgument state : loop.getBody().getArguments())
     if (std::optional<Recurrence> recurrence = Recurrence::of(loop, state);
         recurrence && pays(*recurrence, target))
       return Pairing(
-                 loop, *Counter::of(loop), *recurrence,
+                 loop, counter, *recurrence,
                  llvm::alignTo(llvm::divideCeil(recurrence->units, blocks), target.floatLanes()))
           .buildLoop();
   return std::nullopt;
@@ -305,7 +306,7 @@ static void consider(WhileOp loop, const targets::Target &target) {
   separateStates(trial);
   for (auto constant : llvm::make_early_inc_range(trial.getBody().getOps<graph::ConstantOp>()))
     constant->moveBefore(trial);
-  if (std::optional<Values> results = pair(trial, target)) {
+  if (std::optional<Values> results = pair(trial, *counter, target)) {
     loop.replaceAllUsesWith(*results);
     loop.erase();
   }

@@ -42,7 +42,7 @@ std::optional<Counter> Counter::of(WhileOp loop) {
   if (!sum || !step.isOne() || inputOfMapAround(sum) != body.getArgument(number) || !first ||
       first->integer < 0 || !elementTypeOf(tested).isSignlessInteger())
     return std::nullopt;
-  return Counter{body.getArgument(number), first->integer, end.getSExtValue()};
+  return Counter{number, first->integer, end.getSExtValue()};
 }
 
 SmallVector<Columns> Recurrence::sourcesOf(Columns columns) {

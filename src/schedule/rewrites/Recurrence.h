@@ -14,7 +14,8 @@ namespace aotc::schedule {
 struct Counter {
   static std::optional<Counter> of(graph::WhileOp loop);
 
-  mlir::BlockArgument value;
+  /// Its place among the carried values.
+  unsigned number;
   int64_t first, end;
 };
 

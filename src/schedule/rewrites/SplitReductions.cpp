@@ -19,7 +19,7 @@ static void split(ReduceOp op, const targets::Target &target) {
   if (!elementTypeOf(op).isF32() || dims.size() < 2 || dims.back() == rankOf(op) - 1 ||
       shape[dims.back()] < leastRow || shape[dims.end()[-2]] == 1 ||
       !op.getInput().getDefiningOp() ||
-      elementCount(shape) * byteWidth(elementTypeOf(op)) <= target.tuning().l2Bytes / 2)
+      schedule::byteSizeOf(op.getInput()) <= target.tuning().l2Bytes / 2)
     return;
   graph::Builder b(op.getLoc(), op);
   Value rows = b.reduce(op.getCombiner(), op.getInput(), dims.pop_back_val());

@@ -38,10 +38,12 @@ int64_t schedule::blockFor(LayerOp layer, int64_t tilePixels, int64_t panelChann
     return panels;
   int64_t panelBytes = layer.getDepth() * panelChannels *
                        graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1]));
+  int64_t room = cache / 4;
   // A weight that serves one pixel must come as fast as a multiply-add goes.
-  int64_t room = method == Method::SkipZeros ? target.tuning().l1Bytes / 2 : cache / 4;
+  if (method == Method::SkipZeros)
+    room = target.tuning().l1Bytes / 2;
   // The next block must stay near too, from when it is fetched.
-  if (method != Method::SkipZeros && isWorthPrefetching(layer, tilePixels, target))
+  else if (isWorthPrefetching(layer, tilePixels, target))
     room = cache / 16;
   return std::clamp<int64_t>(room / std::max<int64_t>(panelBytes, 1), 1, panels);
 }

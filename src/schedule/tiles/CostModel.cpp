@@ -339,6 +339,8 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
   bool storesWords = hasMemoryToSpare(target) && tile.getLanes() == 4 && outputBytes == 1;
 
   // Integers are stored few at a time, between their requantizations.
+  bool storesInBursts =
+      tuning.storesAtOnce > 0 && layer.getKind() == Kind::Contract && layer.getValueType().isF32();
   constexpr double cyclesPerLateStore = 2;
 
   double cycles = 0;
@@ -354,8 +356,7 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
         each += Work{.shuffles = 6.0 * pixels.size}.cycles(tuning, multiplier);
       if (tile.getGroup() > 0 && narrows && crossesBlocks(tile, vectors, target))
         each += Work{.shuffles = sums}.cycles(tuning, multiplier);
-      if (tuning.storesAtOnce > 0 && layer.getKind() == Kind::Contract &&
-          layer.getValueType().isF32())
+      if (storesInBursts)
         each += cyclesPerLateStore * std::max(sums - tuning.storesAtOnce, 0.0);
       cycles += each * pixels.count * panel.count;
     }
