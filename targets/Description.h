@@ -107,6 +107,8 @@ struct RegisterFile {
   std::vector<std::string> names;
   /// For any of them in LLVM's inline assembly. Empty where kernels need not ask.
   std::string constraint;
+  /// Whether one instruction loads or stores any number of lanes.
+  bool hasMasks;
 };
 
 /// The numbers from which the scheduler picks tiles.
@@ -125,6 +127,9 @@ struct Tuning {
   /// How many vectors can be stored in a row without holding up the multiply-adds that follow; 0 if
   /// no limit is known.
   int storesAtOnce;
+  /// The additions of whole float registers that fit in a cycle beside the multiply-adds; 0 where
+  /// they would take the same pipes, or more instructions than the core can issue.
+  double separateAddsPerCycle;
 };
 
 struct TuningRow {

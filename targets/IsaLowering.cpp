@@ -62,11 +62,16 @@ static Value callIntrinsic(ImplicitLocOpBuilder &b, const Instruction &instructi
   for (size_t index = 0; instruction.arguments.empty() && index < operands.size(); ++index)
     names.emplace_back(1, 'a' + index);
   SmallVector<Value> arguments;
-  for (StringRef name : names) {
-    if (int32_t number = n; name == "n" || llvm::to_integer(name, number))
+  for (auto [index, name] : llvm::enumerate(names)) {
+    if (int32_t number = n; name == "n" || llvm::to_integer(name, number)) {
       arguments.push_back(LLVM::ConstantOp::create(b, b.getI32Type(), number));
+      continue;
+    }
+    SmallVector<Value> registers = asArguments(b, instruction, operands[name.front() - 'a']);
+    if (llvm::count(names, name) == 1)
+      arguments.append(registers);
     else
-      arguments.append(asArguments(b, instruction, operands[name.front() - 'a']));
+      arguments.push_back(registers[llvm::count(ArrayRef(names).take_front(index), name)]);
   }
   Type returned = instruction.meaning == Meaning::LowBytes ? arguments[0].getType() : type;
   Value result =

@@ -15,6 +15,7 @@ aotc_library(aotcKernels
     layers/SkipZeros.cpp
     layers/SlidingWindow.cpp
     layers/Taps.cpp
+    layers/Traded.cpp
     layers/Transform.cpp
     layers/Transpose.cpp
     layers/VectorContraction.cpp

@@ -259,6 +259,17 @@ Value Emitter::combine(graph::Combiner combiner, Type type, Value a, Value b) {
 
 Type Emitter::pointerType() { return LLVM::LLVMPointerType::get(getContext()); }
 
+Value Emitter::allocateOnStack(int64_t bytes) {
+  InsertionGuard guard(*this);
+  Block &entry = getBlock()->getParent()->getParentOfType<LLVM::LLVMFuncOp>().front();
+  for (auto earlier : entry.getOps<LLVM::AllocaOp>())
+    if (getConstantIntValue(earlier.getArraySize()) >= bytes)
+      return earlier;
+  setInsertionPointToStart(&entry);
+  return LLVM::AllocaOp::create(*this, pointerType(), getI8Type(), index(bytes),
+                                target.floatRegisterFile().bits / 8);
+}
+
 Cursor Emitter::advance(Cursor cursor, Value count, int64_t stride) {
   Value bytes = affine(count, stride * graph::byteWidth(cursor.element));
   // Not `inbounds`: a cursor may rest on padding, outside its buffer.
@@ -285,11 +296,29 @@ void Emitter::write(Value value, const Cursor &cursor) {
   LLVM::StoreOp::create(*this, value, cursor.pointer, graph::byteWidth(cursor.element));
 }
 
+/// Without a mask, so many elements take an access for each bit of `count`. Two are no slower.
+static bool takesMask(const Emitter &e, const Cursor &cursor, int64_t count) {
+  return e.target.floatRegisterFile().hasMasks && !cursor.element.isInteger(1) &&
+         llvm::popcount<uint64_t>(count) > 2;
+}
+
+static Value firstLanes(Emitter &e, int64_t count, int64_t lanes) {
+  SmallVector<bool> mask(count, true);
+  mask.resize(lanes, false);
+  return arith::ConstantOp::create(e, e.getBoolVectorAttr(mask));
+}
+
 Value Emitter::loadScalar(const Cursor &cursor) { return read(cursor, 1); }
 
 Value Emitter::load(const Cursor &cursor, int64_t stride, int64_t count) {
   if (stride == 0 || count == 1)
     return splat(loadScalar(cursor));
+  if (stride == 1 && count < lanes && takesMask(*this, cursor, count)) {
+    Value zeros = splat(cursor.element, {});
+    return LLVM::MaskedLoadOp::create(*this, zeros.getType(), cursor.pointer,
+                                      firstLanes(*this, count, lanes), zeros,
+                                      cursor.getAlignment());
+  }
   if (stride == 1)
     return blend(read(cursor, count), splat(cursor.element, {}), count);
   // A reversed view, and a part of complex numbers.
@@ -310,6 +339,12 @@ Value Emitter::load(const Cursor &cursor, int64_t stride, int64_t count) {
 void Emitter::store(Value value, const Cursor &cursor, int64_t stride, int64_t count) {
   if (lanes == 1)
     return write(value, cursor);
+  if (stride == 1 && takesMask(*this, cursor, count)) {
+    int64_t size = targets::lanesOf(value.getType());
+    LLVM::MaskedStoreOp::create(*this, value, cursor.pointer, firstLanes(*this, count, size),
+                                cursor.getAlignment());
+    return;
+  }
   if (stride == 1 && count > 1)
     return write(slice(value, 0, count), cursor);
   for (int64_t lane = 0; lane < count; ++lane)

@@ -68,6 +68,8 @@ public:
   Values choose(Value condition, mlir::TypeRange types, llvm::function_ref<Values(bool)> body);
 
   Type pointerType();
+  /// Scratch memory in the function's frame, aligned for any vector. Each call gives the same.
+  Value allocateOnStack(int64_t bytes);
   /// Moves by `count * stride` elements.
   Cursor advance(Cursor cursor, Value count, int64_t stride);
   Cursor advance(const Cursor &cursor, int64_t elements) {

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -61,6 +62,29 @@ Values kernels::loadColumns(Emitter &e, function_ref<Cursor(int64_t)> rowAt) {
       });
     });
   return rows;
+}
+
+Value kernels::joinLanes(Emitter &e, Values totals, function_ref<Value(Value, Value)> combine) {
+  // Each round joins neighbours, and so packs two vectors into one. The neighbours are first lanes
+  // within a segment, and then whole segments.
+  int64_t lanes = e.lanes, segment = segmentLanes(e, getElementTypeOrSelf(totals.front()));
+  for (int64_t joined = 1; joined < lanes; joined *= 2) {
+    int64_t unit = joined < segment ? 1 : segment, span = joined < segment ? segment : lanes;
+    auto everyOther = [&](Value a, Value b, int64_t parity) {
+      return shuffle(e, a, b, lanes, [&](int64_t lane) {
+        int64_t source = (lane % span / unit * 2 + parity) * unit + lane % unit;
+        return source / span * lanes + lane / span * span + source % span;
+      });
+    };
+    Values packed;
+    for (size_t index = 0; index < totals.size(); index += 2) {
+      Value a = totals[index], b = totals[std::min(index + 1, totals.size() - 1)];
+      Value even = everyOther(a, b, 0);
+      packed.push_back(combine(even, everyOther(a, b, 1)));
+    }
+    totals = packed;
+  }
+  return totals.front();
 }
 
 void kernels::forEachStrip(Emitter &e, int64_t size, int64_t width,

@@ -24,6 +24,9 @@ void writeVector(Emitter &e, mlir::Value vector, const Cursor &cursor);
 int64_t segmentLanes(const Emitter &e, mlir::Type element);
 /// A vector for each of a segment's worth of columns. Lane `i` comes from the row at `rowAt(i)`.
 Values loadColumns(Emitter &e, llvm::function_ref<Cursor(int64_t lane)> rowAt);
+/// A vector whose each lane has all lanes of one of the `totals` combined.
+mlir::Value joinLanes(Emitter &e, Values totals,
+                      llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> combine);
 
 /// Covers [0, `size`) with strips of `width`, or with one narrower. The last may overlap the one
 /// before it, so `body` must be free to do work twice.

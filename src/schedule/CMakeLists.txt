@@ -28,6 +28,7 @@ aotc_library(aotcSchedule
     tiles/Multiplier.cpp
     tiles/PackWeights.cpp
     tiles/Tiling.cpp
+    tiles/Trading.cpp
     tiles/Weave.cpp
     tiles/Zeros.cpp
     integers/Clamp.cpp

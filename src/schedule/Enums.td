@@ -32,7 +32,11 @@ def Method : I32EnumAttr<"Method", "how a tile's inputs reach its lanes", [
     I32EnumAttrCase<"Steered", 8, "steered">,
     // As ShortSums for one step, on the sizes of signed bytes. Their signs complement the weights,
     // which are then never widened.
-    I32EnumAttrCase<"Complemented", 9, "complemented">]> {
+    I32EnumAttrCase<"Complemented", 9, "complemented">,
+    // A contraction trades a third of its multiplications for additions; see Trading.h.
+    I32EnumAttrCase<"Traded", 10, "traded">,
+    // As Plain, for vectors of half a register, each of which takes two steps at once.
+    I32EnumAttrCase<"Doubled", 11, "doubled">]> {
   let cppNamespace = "::aotc::schedule";
 }
 
@@ -48,6 +52,8 @@ def Packing : I32EnumAttr<"Packing", "what the elements of a packed filter are",
     // As Paired, with four bits each in an i8.
     I32EnumAttrCase<"Nibbles", 4, "nibbles">,
     // For Method::Steered, each weight's size and the index of its input.
-    I32EnumAttrCase<"Steered", 5, "steered">]> {
+    I32EnumAttrCase<"Steered", 5, "steered">,
+    // For Method::Traded, floats of like sizes, with the factors that make them so.
+    I32EnumAttrCase<"Balanced", 6, "balanced">]> {
   let cppNamespace = "::aotc::schedule";
 }

@@ -44,8 +44,8 @@ def TileAttr : Schedule_Attr<"Tile", "tile"> {
 
     With a `group`, each step of a layer with a filter is a dot product of that many integers. The
     input is `aligned` if each group of it is at a multiple of four bytes. After each `stretch`
-    of steps, short sums are widened, and a layer that skips zeros goes on to its next pixel.
-    With a `weave`, each two vectors take turns at the channels, that many at a time.
+    of steps, short sums are widened, and a float layer goes on to its next pixels.
+    With a `weave`, so many `strands` of vectors take turns at the channels, that many at a time.
   }];
   let parameters = (ins "int64_t":$pixels, "int64_t":$vectors, "int64_t":$lanes, "int64_t":$block,
                         DefaultValuedEnumParameter<Method, "Method::Plain">:$method,
@@ -54,7 +54,8 @@ def TileAttr : Schedule_Attr<"Tile", "tile"> {
                         DefaultValuedEnumParameter<Packing, "Packing::Plain">:$packing,
                         DefaultValuedParameter<"bool", "false">:$aligned,
                         DefaultValuedParameter<"int64_t", "0">:$stretch,
-                        DefaultValuedParameter<"int64_t", "0">:$weave);
+                        DefaultValuedParameter<"int64_t", "0">:$weave,
+                        DefaultValuedParameter<"int64_t", "2">:$strands);
   let extraClassDeclaration = "int64_t getChannels() const { return getVectors() * getLanes(); }";
 }
 

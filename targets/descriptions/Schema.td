@@ -38,6 +38,12 @@ class RegisterFile<string title_, int count_, int width_, list<string> features_
   list<string> names = [];
   string constraint = "";
   int blockWidth = width_;
+  bit hasMasks = false;
+}
+
+// One instruction loads or stores any number of lanes, at little more cost than all of them.
+class WithMasks {
+  bit hasMasks = true;
 }
 
 // Instructions that narrow or interleave do so within each block of so many bits.
@@ -123,7 +129,7 @@ class ValueType<ElementType element_, int lanes_> {
 }
 
 foreach element = [f16, f32, i8, i16, i32] in
-  foreach lanes = [1, 2, 4, 8, 16, 32, 64] in
+  foreach lanes = [1, 2, 4, 8, 16, 32, 64, 128] in
     def element # x # lanes : ValueType<element, lanes>;
 
 // An op of the `isa` dialect, named after its def. It becomes a call of `intrinsic`, for which LLVM
@@ -156,6 +162,7 @@ class From<ValueType source_> {
 // A Narrow's intrinsic is called on each half of the lanes, unless it takes ["high", "low"]: the
 // more and the less significant half of all the bits, whose lanes depend on the byte order. With
 // ["blocks"] it takes both halves of the lanes, and narrows 128 bits of each in turn.
+// A LookUp's table may fill several registers, of which each "a" takes the next.
 class Arguments<list<string> arguments_> {
   list<string> arguments = arguments_;
 }
@@ -190,6 +197,7 @@ class Tuning : Row {
   int multiplyAddLatency;
   int broadcastLoadCost;
   int storesAtOnce;
+  int separateAddsPer100Cycles;
   list<string> cpus = [];
   list<string> features = [];
 }
@@ -200,13 +208,15 @@ class Caches<int l1KiB_, int l2KiB_, int lineBytes> {
   int cacheLineBytes = lineBytes;
 }
 
-class Pipeline<int issue, int multiplyAdds, int latency, int loads, int broadcast, int stores = 0> {
+class Pipeline<int issue, int multiplyAdds, int latency, int loads, int broadcast, int stores = 0,
+               int adds = 0> {
   int issueWidth = issue;
   int multiplyAddsPer100Cycles = multiplyAdds;
   int multiplyAddLatency = latency;
   int loadsPer100Cycles = loads;
   int broadcastLoadCost = broadcast;
   int storesAtOnce = stores;
+  int separateAddsPer100Cycles = adds;
 }
 
 // Tuning for the named CPUs, as long as `--features` leaves them the `needs` that it assumes.

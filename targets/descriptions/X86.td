@@ -20,7 +20,7 @@ def : DefaultCpu<"", "x86-64-v3">;
 
 def : GeneralRegisters<"r64", 15, 64>;
 defvar Avx512 = ["avx512f", "avx512vl", "avx512bw", "avx512dq"];
-def : FloatRegisters<"zmm", 32, 512, Avx512>, Vectors<"v">, InBlocks<128>;
+def : FloatRegisters<"zmm", 32, 512, Avx512>, Vectors<"v">, InBlocks<128>, WithMasks;
 def : FloatRegisters<"ymm, with AVX-512", 32, 256, ["avx512vl"]>, Vectors<"v">, InBlocks<128>;
 def : FloatRegisters<"ymm", 16, 256, ["avx"]>, Vectors<"x">, InBlocks<128>;
 def : FloatRegisters<"xmm", 16, 128>, Vectors<"x">;
@@ -54,7 +54,7 @@ def x86_vcvtph2ps : Instruction<FromHalf, f32x8, "", "vcvtph2ps.*ymm", ["f16c"]>
 defvar Vnni512 = Avx512 # ["avx512vnni"];
 def x86_vpdpbusd_zmm
     : Instruction<MixedDotProduct, i32x16, "llvm.x86.avx512.vpdpbusd.512", "vpdpbusd.*zmm", Vnni512>,
-      From<i8x64>, Arguments<["c", "b", "a"]>, Cost<5, 200>;
+      From<i8x64>, Arguments<["c", "b", "a"]>, WithMemoryForm, Cost<5, 200>;
 def x86_vpdpwssd_zmm
     : Instruction<DotProduct, i32x16, "llvm.x86.avx512.vpdpwssd.512", "vpdpwssd.*zmm", Vnni512>,
       From<i16x32>, Arguments<["c", "a", "b"]>, WithMemoryForm, Cost<5, 200>;
@@ -63,7 +63,8 @@ def x86_vpdpwssd_zmm
 foreach form = [["vex", "avxvnni", "avx2"], ["evex", "avx512vnni", "avx512vl"]] in {
   def x86_vpdpbusd_ # form[0]
       : Instruction<MixedDotProduct, i32x8, "llvm.x86.avx512.vpdpbusd.256", "vpdpbusd.*ymm",
-                    !tail(form)>, From<i8x32>, Arguments<["c", "b", "a"]>, Cost<5, 200>;
+                    !tail(form)>, From<i8x32>, Arguments<["c", "b", "a"]>,
+        WithMemoryForm, Cost<5, 200>;
   def x86_vpdpwssd_ # form[0]
       : Instruction<DotProduct, i32x8, "llvm.x86.avx512.vpdpwssd.256", "vpdpwssd.*ymm",
                     !tail(form)>, From<i16x16>, Arguments<["c", "a", "b"]>,
@@ -98,8 +99,9 @@ def x86_vpackssdw : Instruction<Narrow, i16x16, "llvm.x86.avx2.packssdw", "vpack
                     From<i32x16>, Arguments<["blocks"]>, Cost<4, 100>;
 def x86_packssdw  : Instruction<Narrow, i16x8, "", "packssdw.*xmm|vpmovsdw", []>, From<i32x8>,
                     Cost<1, 100>;
-def x86_vpermb    : Instruction<LookUp, i8x64, "llvm.x86.avx512.permvar.qi.512", "vpermb.*zmm",
-                                Avx512 # ["avx512vbmi"]>, Cost<3, 100>;
+def x86_vpermi2b  : Instruction<LookUp, i8x64, "llvm.x86.avx512.vpermi2var.qi.512",
+                                "vperm[it]2b.*zmm", Avx512 # ["avx512vbmi"]>,
+                    From<i8x128>, Arguments<["a", "b", "a"]>, Cost<5, 100>;
 def x86_vpshufb_zmm : Instruction<LookUp, i8x64, "llvm.x86.avx512.pshuf.b.512", "vpshufb.*zmm",
                                   Avx512>, From<i8x16>, Cost<1, 100>;
 def x86_vpshufb   : Instruction<LookUp, i8x32, "llvm.x86.avx2.pshuf.b", "vpshufb.*ymm", ["avx2"]>,
@@ -107,12 +109,12 @@ def x86_vpshufb   : Instruction<LookUp, i8x32, "llvm.x86.avx2.pshuf.b", "vpshufb
 
 // These take two turns for 512 bits.
 def : Cpus<["znver4"], Avx512>, Caches<32, 1024, 64>,
-      Pipeline<issue = 6, multiplyAdds = 100, latency = 4, loads = 100, broadcast = 1>;
+      Pipeline<issue = 6, multiplyAdds = 100, latency = 4, loads = 100, broadcast = 1, adds = 100>;
 def : Cpus<["icelake-client", "tigerlake", "rocketlake"], Avx512>, Caches<48, 512, 64>,
       Pipeline<issue = 5, multiplyAdds = 100, latency = 4, loads = 200, broadcast = 1>;
 
 def : Cpus<["znver5"], ["fma"]>, Caches<48, 1024, 64>,
-      Pipeline<issue = 8, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
+      Pipeline<issue = 8, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1, adds = 200>;
 def : Cpus<["skylake-avx512", "cascadelake", "cooperlake"], ["fma"]>, Caches<32, 1024, 64>,
       Pipeline<issue = 4, multiplyAdds = 200, latency = 4, loads = 200, broadcast = 1>;
 def : Cpus<["sapphirerapids", "emeraldrapids", "graniterapids"], ["fma"]>, Caches<48, 2048, 64>,

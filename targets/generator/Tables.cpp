@@ -27,10 +27,10 @@ static std::string defaultCpu(const Record &row) {
 }
 
 static std::string registerFile(const Record &row) {
-  return formatv("{0}, {1}, {2}, {3}, {4}, {5}, {6}", text(row, "title"),
+  return formatv("{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}", text(row, "title"),
                  row.getValueAsInt("count"), row.getValueAsInt("width"),
                  row.getValueAsInt("blockWidth"), texts(row, "features"), texts(row, "names"),
-                 text(row, "constraint"));
+                 text(row, "constraint"), row.getValueAsBit("hasMasks"));
 }
 
 static std::string valueType(const Record &row, StringRef field) {
@@ -50,12 +50,14 @@ static std::string instruction(const Record &row) {
 
 static std::string tuning(const Record &row) {
   return formatv(
-      "{0}, {1}, {{{2} * 1024, {3} * 1024, {4}, {5} / 100.0, {6} / 100.0, {7}, {8}, {9}, {10}}",
+      "{0}, {1}, {{{2} * 1024, {3} * 1024, {4}, {5} / 100.0, {6} / 100.0, {7}, {8}, {9}, {10}, "
+      "{11} / 100.0}",
       texts(row, "cpus"), texts(row, "features"), row.getValueAsInt("l1KiB"),
       row.getValueAsInt("l2KiB"), row.getValueAsInt("cacheLineBytes"),
       row.getValueAsInt("multiplyAddsPer100Cycles"), row.getValueAsInt("loadsPer100Cycles"),
       row.getValueAsInt("issueWidth"), row.getValueAsInt("multiplyAddLatency"),
-      row.getValueAsInt("broadcastLoadCost"), row.getValueAsInt("storesAtOnce"));
+      row.getValueAsInt("broadcastLoadCost"), row.getValueAsInt("storesAtOnce"),
+      row.getValueAsInt("separateAddsPer100Cycles"));
 }
 
 static std::string probe(const Record &row) {

@@ -53,6 +53,8 @@ Values Contraction::addTaps(ValueRange starts) {
 Values kernels::computeContraction(Kernel &kernel, const Tile &tile) {
   if (kernel.layer.getTileAttr().getMethod() == schedule::Method::SkipZeros)
     return contractSkippingZeros(kernel, tile);
+  if (kernel.layer.getTileAttr().getMethod() == schedule::Method::Traded)
+    return contractByTrading(kernel, tile);
   if (kernel.multiplier.dotProduct && kernel.multiplier.isScalarInteger)
     return contractInScalars(kernel, tile);
   return contractInVectors(kernel, tile);

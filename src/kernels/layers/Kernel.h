@@ -20,6 +20,8 @@ struct Piece {
   mlir::Value start;
   int64_t depth;
   bool isLast;
+  /// For `Method::Traded`: the tile's pixels' inputs, as `balanceInputs` leaves them.
+  mlir::Value balanced;
 };
 
 /// One tile of the output. Its values are listed pixel by pixel, each pixel's vectors in order.
@@ -66,7 +68,9 @@ public:
   int64_t lanesIn(const Tile &tile, int64_t vector) const {
     return std::min(lanes, tile.channels - vector * lanes);
   }
-  bool isWoven(const Tile &tile) { return schedule::isWoven(layer.getTileAttr(), tile.channels); }
+  int64_t strandsOf(const Tile &tile) {
+    return schedule::strandsOf(layer.getTileAttr(), tile.channels);
+  }
   Cursor atPosition(Cursor cursor, const Tile &tile);
   /// For an operand that begins with the output's dimensions: its place for the tile's first value,
   Cursor atTile(const Cursor &cursor, const Tile &tile);
@@ -77,8 +81,8 @@ public:
 
   /// Applies a scalar function to several lists of arguments. Their ops are interleaved, so that
   /// the processor finds independent work nearby. Narrow results come joined, several to a vector.
-  /// They are in the channels' own order, even if the arguments `areWoven`.
-  Values apply(mlir::Block &function, llvm::ArrayRef<Values> argumentLists, bool areWoven = false);
+  /// They are in the channels' own order, even if the arguments are woven from several `strands`.
+  Values apply(mlir::Block &function, llvm::ArrayRef<Values> argumentLists, int64_t strands = 1);
 
   /// What a tile's sums start from: those of the piece before, the third input, the extra that the
   /// epilogue would add first, or zeros.
@@ -105,6 +109,9 @@ private:
 };
 
 Values computeContraction(Kernel &kernel, const Tile &tile);
+/// For `Method::Traded`: prepares the inputs of so many `pixels` for all their tiles.
+mlir::Value balanceInputs(Kernel &kernel, const Values &position, int64_t pixels,
+                          const Piece &piece);
 /// A contraction that has a `matrix`.
 Values computeTransform(Kernel &kernel, const Tile &tile);
 /// Depthwise convolution and pooling.

@@ -264,11 +264,11 @@ void Kernel::generateTile(const Tile &tile, const Cursor &destination) {
     }
     return;
   }
-  int64_t interleaved = std::max<int64_t>(valuesAtOnce(layer, target), isWoven(tile) ? 2 : 1);
+  int64_t interleaved = std::max(valuesAtOnce(layer, target), strandsOf(tile));
   for (int64_t first = 0; first < tile.size(); first += interleaved) {
     auto lists = llvm::map_to_vector(llvm::seq(first, std::min(first + interleaved, tile.size())),
                                      argumentsOf);
-    storeResults(apply(epilogue, lists, isWoven(tile)), destination, tile, first, lists.size());
+    storeResults(apply(epilogue, lists, strandsOf(tile)), destination, tile, first, lists.size());
   }
 }
 
@@ -321,6 +321,8 @@ void Kernel::generate(ArrayRef<Interval> ranges) {
                 [&](const Run &pixels, Value number, Value pixel) {
                   position.back() = pixel;
                   number = createOrFold<arith::AddIOp>(tilesBefore, number);
+                  if (shape.getMethod() == schedule::Method::Traded)
+                    piece.balanced = balanceInputs(*this, position, pixels.size, piece);
                   forEachTile(*this, panelRuns, block,
                               [&](const Run &panel, Value panelNumber, Value channel) {
                                 Tile tile{position,

@@ -26,7 +26,6 @@ private:
   Values accumulate(int64_t count, Emitter::LoopBody step);
   Values addAcrossChannels(const Cursors &cursors, int64_t count, Values totals);
   Values addAlongRows(const Cursors &cursors, int64_t count, Values totals);
-  Value joinLanes(Values totals);
   void prefetchRow(const Cursor &place, int64_t count);
 
   /// The elements that one step adds to a total.
@@ -83,7 +82,9 @@ Values Reduction::compute() {
   for (int64_t index = totals.size() - 1; index >= count; --index)
     totals[index - count] = combine(totals[index - count], totals[index]);
   totals.truncate(count);
-  return isHorizontal ? Values{joinLanes(totals)} : totals;
+  if (!isHorizontal)
+    return totals;
+  return {joinLanes(kernel, totals, [&](Value a, Value b) { return combine(a, b); })};
 }
 
 /// Runs `step` `count` times, from the identity. A long sum starts afresh every so often, which
@@ -169,30 +170,6 @@ Values Reduction::addAlongRows(const Cursors &cursors, int64_t count, Values tot
                   : combine(total, term);
     }
   return totals;
-}
-
-/// A vector whose each lane is the whole total of one channel.
-Value Reduction::joinLanes(Values totals) {
-  // Each round joins neighbours, and so packs two vectors into one. The neighbours are first lanes
-  // within a segment, and then whole segments.
-  int64_t lanes = kernel.lanes, segment = segmentLanes(kernel, element);
-  for (int64_t joined = 1; joined < lanes; joined *= 2) {
-    int64_t unit = joined < segment ? 1 : segment, span = joined < segment ? segment : lanes;
-    auto everyOther = [&](Value a, Value b, int64_t parity) {
-      return shuffle(kernel, a, b, lanes, [&](int64_t lane) {
-        int64_t source = (lane % span / unit * 2 + parity) * unit + lane % unit;
-        return source / span * lanes + lane / span * span + source % span;
-      });
-    };
-    Values packed;
-    for (size_t index = 0; index < totals.size(); index += 2) {
-      Value a = totals[index], b = totals[std::min(index + 1, totals.size() - 1)];
-      Value even = everyOther(a, b, 0);
-      packed.push_back(combine(even, everyOther(a, b, 1)));
-    }
-    totals = packed;
-  }
-  return totals.front();
 }
 
 /// A processor fetches one long row ahead better than several, unless they share a factor.

@@ -3,6 +3,7 @@
 #include "graph/Interpreter.h"
 #include "kernels/layers/Taps.h"
 #include "schedule/tiles/CostModel.h"
+#include "targets/IsaDialect.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -67,8 +68,8 @@ namespace {
 class Columns {
 public:
   Columns(Kernel &kernel, const Cursor &input, int64_t channels, const std::set<int64_t> &used,
-          bool isWoven)
-      : kernel(kernel), input(input), channels(channels), used(used), isWoven(isWoven) {}
+          int64_t strands)
+      : kernel(kernel), input(input), channels(channels), used(used), strands(strands) {}
 
   /// For each vector of channels: the `count` columns from `first` on, channel by channel.
   Values interleave(int64_t first, int64_t count);
@@ -83,19 +84,20 @@ private:
   int64_t channels;
   /// The others are not to be read, and count as zeros.
   const std::set<int64_t> &used;
-  bool isWoven;
+  int64_t strands;
   std::map<std::pair<int64_t, int64_t>, Values> known;
 };
 
 } // namespace
 
-/// Two woven vectors of pairs, from the same channels of two columns.
+/// Two woven vectors of pairs, from the same channels of two vectors.
 static Values zipWoven(Kernel &kernel, Value left, Value right) {
-  int64_t channels = 2 * kernel.lanes;
+  int64_t channels = targets::lanesOf(left.getType());
+  int64_t block = kernel.layer.getTileAttr().getWeave() * channels / 2 / kernel.lanes;
   Shape mask(2 * channels);
   for (int64_t channel = 0; channel < channels; ++channel)
     for (int64_t column : {0, 1})
-      mask[2 * schedule::wovenPlaceOf(channel, kernel.layer.getTileAttr()) + column] =
+      mask[2 * schedule::wovenPlaceOf(channel, channels / 2, block) + column] =
           column * channels + channel;
   return {vector::ShuffleOp::create(kernel, left, right, ShapeRef(mask).take_front(channels)),
           vector::ShuffleOp::create(kernel, left, right, ShapeRef(mask).take_back(channels))};
@@ -122,13 +124,12 @@ Values Columns::interleave(int64_t first, int64_t count) {
   Type element = graph::scalarTypeFor(input.element),
        unit = e.getIntegerType(count / 2 * element.getIntOrFloatBitWidth());
   Values left = interleave(first, count / 2), right = interleave(first + count / 2, count / 2);
-  if (isWoven)
-    return vectors = zipWoven(kernel, left.front(), right.front());
-  for (auto [a, b] : llvm::zip(left, right))
-    for (int64_t half : {0, 1}) {
-      Value units = e.reinterpret(a, unit);
-      vectors.push_back(e.reinterpret(e.zip(units, e.reinterpret(b, unit), half), element));
-    }
+  bool isWoven = strands * count >= 2 * kernel.layer.getTileAttr().getGroup();
+  for (auto [a, b] : llvm::zip(left, right)) {
+    Value x = e.reinterpret(a, unit), y = e.reinterpret(b, unit);
+    for (Value half : isWoven ? zipWoven(kernel, x, y) : Values{e.zip(x, y, 0), e.zip(x, y, 1)})
+      vectors.push_back(e.reinterpret(half, element));
+  }
   return vectors;
 }
 
@@ -156,7 +157,7 @@ static Values addGroupsOfTaps(Kernel &kernel, const Tile &tile, Taps &taps, cons
     int64_t channel = first * kernel.lanes, width = std::min(together, tile.vectors - first);
     Columns columns(kernel, kernel.advance(input, channel * input.strides.back()),
                     std::min(together * kernel.lanes, tile.channels - channel), used,
-                    kernel.isWoven(tile));
+                    kernel.strandsOf(tile));
     std::map<std::pair<int64_t, int64_t>, Value> weights;
     for (const auto &[column, takers] : users) {
       for (int64_t vector = first; vector < first + width; ++vector)

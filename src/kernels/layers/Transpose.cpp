@@ -90,15 +90,7 @@ void Transposer::copyBlock(const Places &places, int64_t columnStride) {
 
 /// Each cache line is then read, and each is written, in one go.
 void Transposer::copyThroughBuffer(const Places &places, int64_t height, int64_t width) {
-  Cursor buffer = {nullptr, e.getI8Type()};
-  {
-    OpBuilder::InsertionGuard guard(e);
-    e.setInsertionPointToStart(
-        &e.getBlock()->getParent()->getParentOfType<LLVM::LLVMFuncOp>().front());
-    buffer.pointer =
-        LLVM::AllocaOp::create(e, e.pointerType(), buffer.element,
-                               e.index(height * width * unitBytes), e.lanes * unitBytes);
-  }
+  Cursor buffer = {e.allocateOnStack(height * width * unitBytes), e.getI8Type()};
   int64_t stride = height * unitBytes;
   forEachStrip(e, height, e.lanes, [&](Value, Value row) {
     forEachStrip(e, width, segment, [&](Value, Value column) {

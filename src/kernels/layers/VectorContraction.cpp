@@ -24,6 +24,7 @@ public:
   Values compute() { return end(addTaps(begin())); }
 
 private:
+  int64_t mostStepsToStream() const;
   Values begin();
   Values end(ValueRange sums);
   Values readMatrices(ValueRange matrices);
@@ -79,7 +80,7 @@ VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
     : Contraction(kernel, tile, kernel.layer.getTileAttr().getMethod() == Method::Plain),
       method(shape.getMethod()), isDotProduct(kernel.multiplier.dotProduct), unroll(kernel.lanes) {
   if (method == Method::Plain)
-    unroll = kernel.multiplier.stepsToUnroll(tile.size());
+    unroll = std::min(kernel.multiplier.stepsToUnroll(tile.size()), mostStepsToStream());
   else if (method == Method::ShortSums)
     unroll = shape.getStretch();
   else if (method == Method::Steered || method == Method::Complemented)
@@ -91,6 +92,14 @@ VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
   while ((method == Method::Plain || method == Method::ByLane) && copies < unroll &&
          2 * copies * tile.size() <= kernel.multiplier.sumsInFlight())
     copies *= 2;
+}
+
+/// Where one load of a loop strides far, a processor fetches too far ahead of it, and the lines are
+/// gone again before they are used.
+int64_t VectorContraction::mostStepsToStream() const {
+  constexpr int64_t mostBytes = 1024;
+  int64_t bytes = taps.layout->stepSize(tile.vectors) * graph::byteWidth(kernel.inputs[1].element);
+  return std::max<int64_t>(llvm::bit_floor<uint64_t>(mostBytes / bytes), 1);
 }
 
 //===----------------------------------------------------------------------===//

@@ -124,22 +124,24 @@ static bool mustKeepInterleaved(Kernel &kernel, Block &function) {
          llvm::count_if(function, llvm::IsaPred<math::FmaOp>) <= stepsOfOne;
 }
 
-/// Puts the channels of `count` woven vectors, which may have been joined, into their own order.
-static Values unweave(Kernel &kernel, const Values &parts, size_t count) {
-  Values pairs = kernel.regroup(parts, std::min(parts.size(), count / 2));
+/// Of `count` woven vectors, which may have been joined: puts the channels of each `2 * size` into
+/// their own order, once those of each `size` are.
+static Values unweave(Kernel &kernel, const Values &parts, size_t count, int64_t size) {
+  Values pairs = kernel.regroup(parts, std::min<size_t>(parts.size(), count / 2 / size));
   auto places =
       llvm::map_to_vector(llvm::seq(targets::lanesOf(pairs[0].getType())), [&](int64_t channel) {
-        return schedule::wovenPlaceOf(channel, kernel.layer.getTileAttr());
+        return schedule::wovenPlaceOf(channel, size * kernel.lanes,
+                                      size * kernel.layer.getTileAttr().getWeave());
       });
   for (Value &pair : pairs)
     pair = vector::ShuffleOp::create(kernel, pair, pair, places);
   return kernel.regroup(pairs, parts.size());
 }
 
-Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists, bool areWoven) {
+Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists, int64_t strands) {
   size_t count = lanes == 1 ? argumentLists.size() : llvm::PowerOf2Ceil(argumentLists.size());
   // Narrowing is cheapest where it fills a register, if only with the same lanes again.
-  if (areWoven && graph::byteWidth(output.element) == 1)
+  if (strands > 1 && graph::byteWidth(output.element) == 1)
     count = std::max(count, sizeof(int32_t));
   DenseMap<Value, Values> parts;
   for (BlockArgument argument : function.getArguments())
@@ -148,24 +150,28 @@ Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists, bool areWo
           argumentLists[list % argumentLists.size()][argument.getArgNumber()]);
 
   bool keepsInterleaved = mustKeepInterleaved(*this, function);
-  DenseSet<Value> unwoven;
-  auto isUnwoven = [&](Value value) { return !areWoven || unwoven.contains(value); };
-  auto inOrder = [&](Value value) {
-    return isUnwoven(value) ? parts.at(value) : unweave(*this, parts.at(value), count);
+  // For each value: how many of its vectors at a time are no longer woven with each other.
+  DenseMap<Value, int64_t> ordered;
+  auto inOrder = [&](Value value, int64_t wanted) {
+    Values all = parts.at(value);
+    for (int64_t size = ordered.lookup_or(value, 1); size < wanted; size *= 2)
+      all = unweave(*this, all, count, size);
+    return all;
   };
   for (Operation &op : function.without_terminator()) {
     Values results;
-    bool takesInOrder = llvm::any_of(op.getOperands(), isUnwoven);
+    int64_t order = 1;
+    size_t fewest = count;
+    for (Value operand : op.getOperands()) {
+      order = std::max(order, ordered.lookup_or(operand, 1));
+      fewest = std::min(fewest, parts.at(operand).size());
+    }
     if (&op == earlyAddition) {
       results = parts.at(function.getArgument(0));
     } else {
-      size_t fewest = count;
-      for (Value operand : op.getOperands())
-        fewest = std::min(fewest, parts.at(operand).size());
       size_t wanted = partsFor(*this, op, count, fewest);
-      auto operands = llvm::map_to_vector(op.getOperands(), [&](Value v) {
-        return regroup(takesInOrder ? inOrder(v) : parts.at(v), wanted);
-      });
+      auto operands = llvm::map_to_vector(
+          op.getOperands(), [&](Value v) { return regroup(inOrder(v, order), wanted); });
       Emitter joined = withLanes(lanes * count / wanted);
       for (size_t part = 0; part < wanted; ++part)
         results.push_back(joined.vectorize(
@@ -175,11 +181,11 @@ Values Kernel::apply(Block &function, ArrayRef<Values> argumentLists, bool areWo
       fence(results);
     Value result = op.getResult(0);
     parts[result] = results;
+    ordered[result] = order;
     // Just after a narrowing, this shuffle cancels the one that LLVM adds to it.
-    if (!takesInOrder && results.size() < count)
-      parts[result] = inOrder(result);
-    if (takesInOrder || results.size() < count)
-      unwoven.insert(result);
+    order = std::clamp<int64_t>(count / results.size(), order, std::max(order, strands));
+    parts[result] = inOrder(result, order);
+    ordered[result] = order;
   }
-  return inOrder(function.getTerminator()->getOperand(0));
+  return inOrder(function.getTerminator()->getOperand(0), strands);
 }

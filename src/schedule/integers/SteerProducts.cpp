@@ -96,11 +96,11 @@ static void steer(LayerOp layer, int64_t centre, const targets::Target &target) 
   int64_t lanes = layer.getTileAttr().getLanes();
   double leastCycles = INFINITY;
   for (int64_t pixels = 1; pixels <= layer.getPixels(); ++pixels) {
-    auto tile =
-        TileAttr::get(layer.getContext(), pixels, /*vectors=*/1, lanes,
-                      blockFor(layer, pixels, lanes, Method::Steered, target), Method::Steered,
-                      isWorthPrefetching(layer, pixels, target), steeredGroup, Packing::Steered,
-                      /*aligned=*/false, /*stretch=*/0, /*weave=*/0);
+    auto tile = TileAttr::get(
+        layer.getContext(), pixels, /*vectors=*/1, lanes,
+        blockFor(layer, pixels, lanes, Method::Steered, /*stretch=*/0, target), Method::Steered,
+        isWorthPrefetching(layer, pixels, target), steeredGroup, Packing::Steered,
+        /*aligned=*/false, /*stretch=*/0, /*weave=*/0, /*strands=*/2);
     if (!fitsInRegisters(layer, tile, target))
       break;
     if (double cycles = estimateCycles(layer, tile, target); cycles < leastCycles) {

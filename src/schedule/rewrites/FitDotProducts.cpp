@@ -138,7 +138,8 @@ static Plan planContraction(const Product &product, const Instruction &dot,
   consider(Regrouping::PadChannels, padded + copying(depth));
   if (taps > 1 && product.windows.back().dilation == 1)
     consider(Regrouping::JoinRow,
-             step * rows * (llvm::divideCeil(rowTaps * depth, group) + rowSteps) + copying(depth));
+             step * rows * (llvm::divideCeil(rowTaps * depth, group) + rowSteps) +
+                 copying(rowTaps * depth) / rowTaps);
   if (taps > 1 && depth % group != 0 &&
       llvm::all_of(product.windows, [](const Window &w) { return w.dilation == 1; }))
     consider(Regrouping::CopyWindows, step * (llvm::divideCeil(taps * depth, group) + rowSteps) +
@@ -158,6 +159,8 @@ static Plan planDepthwise(const Product &product, const Instruction &dot,
   // For channels that are woven, the narrower input repays that.
   if (group == 2 && schedule::spansBlocks(dot.type.lanes, target))
     interleaving *= double(product.channels() % (group * dot.type.lanes)) / product.channels();
+  if (group == 4 && schedule::spansBlocks(dot.type.lanes, target))
+    interleaving = 0.75;
   double steps = llvm::divideCeil(window.size, group) + interleaving;
   return {.group = group, .cycles = steps / (dot.perCycle * dot.type.lanes)};
 }

@@ -72,7 +72,10 @@ static void part(MapOp map) {
 
 std::unique_ptr<Pass> schedule::createPartLookupsPass(const targets::Target &target) {
   return makePass("part-lookups", [&target](ModuleOp module) {
-    if (!target.findAll(targets::Meaning::LookUp).empty())
+    // A table in two parts is neither.
+    constexpr int halfATable = 128;
+    auto rows = target.findAll(targets::Meaning::LookUp);
+    if (!rows.empty() && rows.front()->source.lanes < halfATable)
       module.walk(part);
   });
 }

@@ -28,7 +28,7 @@ static int64_t slidingBlockFor(LayerOp layer, int64_t panelChannels,
 }
 
 int64_t schedule::blockFor(LayerOp layer, int64_t tilePixels, int64_t panelChannels, Method method,
-                           const targets::Target &target) {
+                           int64_t stretch, const targets::Target &target) {
   int64_t panels = llvm::divideCeil(layer.getChannels(), panelChannels);
   int64_t cache = std::max(target.tuning().l1Bytes, target.tuning().l2Bytes);
   if (layer.getKind() == Kind::Depthwise && hasMemoryToSpare(target))
@@ -36,9 +36,12 @@ int64_t schedule::blockFor(LayerOp layer, int64_t tilePixels, int64_t panelChann
   if (layer.getKind() != Kind::Contract || cache == 0 ||
       (layer.getRows() * layer.getPixels() == 1 && !hasMemoryToSpare(target)))
     return panels;
-  int64_t panelBytes = layer.getDepth() * panelChannels *
+  int64_t panelBytes = (method == Method::Traded ? stretch : layer.getDepth()) * panelChannels *
                        graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1]));
   int64_t room = cache / 4;
+  // Each block balances the inputs again, so none should be small.
+  if (method == Method::Traded)
+    return llvm::divideCeil(panels, llvm::divideCeil(panels * panelBytes, room + panelBytes));
   // A weight that serves one pixel must come as fast as a multiply-add goes.
   if (method == Method::SkipZeros)
     room = target.tuning().l1Bytes / 2;
@@ -57,4 +60,13 @@ bool schedule::isWorthPrefetching(LayerOp layer, int64_t tilePixels,
                  (layer.sharesFilter() ? layer.getRows() : 1);
   constexpr int64_t mostUses = 16;
   return weights && byteSizeOf(weights) > target.tuning().l2Bytes && uses > 1 && uses <= mostUses;
+}
+
+bool schedule::canGoInPieces(LayerOp layer) {
+  // Fewer would not repay fetching a piece's weights.
+  constexpr int64_t leastPixels = 8;
+  Value output = layer.getOutput();
+  return layer.getRows() * layer.getPixels() >= leastPixels && layer.sharesFilter() &&
+         graph::elementTypeOf(output).isF32() && stridesOf(output).back() == 1 &&
+         llvm::count(llvm::map_range(layer->getOperands(), baseOf), baseOf(output)) == 1;
 }

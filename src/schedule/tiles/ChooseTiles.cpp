@@ -11,6 +11,7 @@
 #include "schedule/tiles/CostModel.h"
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Multiplier.h"
+#include "schedule/tiles/Trading.h"
 #include "schedule/tiles/Weave.h"
 #include "schedule/tiles/Zeros.h"
 #include "support/Pass.h"
@@ -38,6 +39,13 @@ static int64_t lanesFor(LayerOp layer, const targets::Target &target) {
   return target.floatLanes() * int64_t(sizeof(float)) / widest;
 }
 
+/// Whether a layer is a contraction that can load vectors of its factors as they are.
+static bool hasPlainInputs(LayerOp layer) {
+  return layer.getKind() == Kind::Contract && stridesOf(layer.getInputs()[0]).back() == 1 &&
+         layer.getZeroPoint() == 0 &&
+         graph::elementTypeOf(layer.getInputs()[0]) == layer.getValueType();
+}
+
 static SmallVector<Method> methodsFor(LayerOp layer, int64_t lanes, const targets::Target &target) {
   if (layer.getKind() == Kind::Reduce) {
     auto contiguousIn = [&](int64_t dim) {
@@ -53,9 +61,7 @@ static SmallVector<Method> methodsFor(LayerOp layer, int64_t lanes, const target
       llvm::any_of(layer.getExtras(), isTransposed))
     return {Method::Transposed};
   SmallVector<Method> methods = {Method::Plain};
-  if (layer.getKind() != Kind::Contract || stridesOf(layer.getInputs()[0]).back() != 1 ||
-      layer.getZeroPoint() != 0 ||
-      graph::elementTypeOf(layer.getInputs()[0]) != layer.getValueType())
+  if (!hasPlainInputs(layer))
     return methods;
   auto vector = VectorType::get(lanes, graph::elementTypeOf(layer.getInputs()[0]));
   // Where a broadcast takes a shuffle anyway, one load may as well serve several steps. With more
@@ -106,9 +112,11 @@ struct Form {
 /// What decides the order of a layer's packed weights.
 struct Panel {
   int64_t vectors, lanes, group, weave;
+  Packing packing;
 
   static Panel of(TileAttr tile) {
-    return {tile.getVectors(), tile.getLanes(), tile.getGroup(), tile.getWeave()};
+    return {tile.getVectors(), tile.getLanes(), tile.getGroup(), tile.getWeave(),
+            tile.getPacking()};
   }
   bool operator==(const Panel &) const = default;
 };
@@ -203,9 +211,15 @@ SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
   for (Method method : methodsFor(layer, lanes, target))
     forms.push_back(
         {method, lanes, 0, filter ? packingFor(layer, *filter, nullptr) : Packing::Plain});
-  if (Form form = forms.back(); form.method == Method::SkipZeros && canGoInPieces(layer, target)) {
+  if (Form form = forms.back(); form.method == Method::SkipZeros &&
+                                layer.getDepth() > target.pointerBits() && canGoInPieces(layer)) {
     form.stretch = target.pointerBits();
     forms.push_back(form);
+  }
+  if (int64_t piece = hasPlainInputs(layer) ? tradedPieceFor(layer, lanes, target) : 0) {
+    // It is as fast as skipping half of the inputs, and does not depend on them.
+    forms.truncate(1);
+    forms.push_back({Method::Traded, lanes, 0, Packing::Balanced, piece});
   }
   return forms;
 }
@@ -229,10 +243,12 @@ TileAttr Chooser::choose(LayerOp layer, std::optional<Panel> panel) const {
   auto makeTile = [&](int64_t pixels, int64_t vectors, const Form &form) {
     return TileAttr::get(
         layer.getContext(), pixels, vectors, form.lanes,
-        blockFor(layer, pixels, vectors * form.lanes, form.method, target), form.method,
+        blockFor(layer, pixels, vectors * form.lanes, form.method, form.stretch, target),
+        form.method,
         form.method == Method::SkipZeros ? form.stretch > 0
                                          : isWorthPrefetching(layer, pixels, target),
-        form.group, form.packing, aligned, form.stretch, vectors % 2 == 0 ? form.weave : 0);
+        form.group, form.packing, aligned, form.stretch, vectors % 2 == 0 ? form.weave : 0,
+        form.weave > 0 && vectors % 4 == 0 ? mostStrandsFor(layer, form.group, target) : 2);
   };
   TileAttr best = makeTile(1, 1, forms.front());
   // Each lane of a horizontal reduction has a register of its own, which is plenty.

@@ -6,6 +6,7 @@
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Multiplier.h"
 #include "schedule/tiles/Tiling.h"
+#include "schedule/tiles/Trading.h"
 #include "schedule/tiles/Weave.h"
 #include "targets/IsaDialect.h"
 
@@ -108,6 +109,9 @@ static int64_t factorRegisters(LayerOp layer, TileAttr tile, const Multiplier &m
   // An input, and the zeros to compare with. Weights may need two, since they are loaded in pairs.
   if (tile.getMethod() == Method::SkipZeros && !loadsItsFactor(tile.getLanes(), layer, target))
     return 4;
+  // A pair's weights, one pixel's inputs, and their two sums.
+  if (tile.getMethod() == Method::Traded)
+    return 2 * vectors + 4;
   // Beside a step's parts: the ones that widen sums, and two halves of one pixel's products.
   if (tile.getMethod() == Method::Steered)
     return SteeredParts + 3;
@@ -156,7 +160,9 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
     return false;
   // Each pixel may need a pointer of its own, beside those of the loops around.
   constexpr int64_t otherPointers = 6;
-  if (pixels > std::max<int64_t>(2, target.generalRegisters() - otherPointers))
+  if (pixels > (tile.getMethod() == Method::Traded
+                    ? std::min(mostBalancedInputs / tile.getStretch(), tile.getLanes())
+                    : std::max<int64_t>(2, target.generalRegisters() - otherPointers)))
     return false;
   // Naming one of many narrow lanes leaves an instruction fewer bits to name their register.
   if (tile.getMethod() == Method::ByLane && tile.getGroup() == 1 && pixels > available / 4)
@@ -201,7 +207,7 @@ static double unpacking(LayerOp layer, TileAttr tile, const Multiplier &multipli
   mlir::Type factor = multiplier.dotProduct
                           ? weightTypeOf(*multiplier.dotProduct, layer.getContext())
                           : layer.getValueType();
-  if (tile.getPacking() == Packing::Plain)
+  if (tile.getPacking() == Packing::Plain || tile.getPacking() == Packing::Balanced)
     return stored != factor && tile.getLanes() > 1;
   return tile.getPacking() == Packing::Widened  ? 0
          : tile.getPacking() == Packing::Folded ? 0.5
@@ -239,6 +245,10 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
     return {nonzeroShare * sums, nonzeroShare * (loadCost * vectors + 1),
             nonzeroShare * (findingInstructions + unpacked), nonzeroShare};
   }
+  case Method::Traded:
+    // Steps are so quick that the second-level cache may not keep up.
+    return {0.7 * sums, std::max(vectors + pixels, 2.25 * weightLoadCost * vectors), 2 * sums / 3,
+            1};
   case Method::Steered:
     return {4 * sums, weightLoadCost * int(SteeredParts) + pixels};
   case Method::Complemented:
@@ -263,7 +273,7 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
 
 /// Whether narrowing or interleaving a panel's `vectors` moves lanes from block to block.
 static bool crossesBlocks(TileAttr tile, int64_t vectors, const targets::Target &target) {
-  return spansBlocks(tile.getLanes(), target) && !isWoven(tile, vectors * tile.getLanes());
+  return spansBlocks(tile.getLanes(), target) && strandsOf(tile, vectors * tile.getLanes()) == 1;
 }
 
 /// The work for one step of the depth.
@@ -314,6 +324,14 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
   llvm_unreachable("unknown kind of layer");
 }
 
+/// For the inputs of one row, which each block of panels goes through twice.
+static double balancingCycles(LayerOp layer, TileAttr tile, int64_t pieces) {
+  constexpr double perVector = 3, perTile = 80;
+  return llvm::divideCeil(layer.getChannels(), tile.getBlock() * tile.getChannels()) *
+         (perVector * layer.getPixels() * llvm::divideCeil(layer.getDepth(), tile.getLanes()) +
+          perTile * pieces * llvm::divideCeil(layer.getPixels(), tile.getPixels()));
+}
+
 double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Target &target) {
   const targets::Tuning &tuning = target.tuning();
   double epilogueOps = layer.getEpilogue().front().getOperations().size() - 1;
@@ -331,8 +349,14 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
     overhead += cyclesPerWord * llvm::divideCeil(layer.getDepth(), target.pointerBits());
 
   // Sums go to the output and back between pieces.
-  if (int64_t piece = pieceDepthOf(layer, tile); piece < layer.getDepth())
-    accesses += 2 * (llvm::divideCeil(layer.getDepth(), piece) - 1);
+  int64_t pieces =
+      layer.getDepth() > 0 ? llvm::divideCeil(layer.getDepth(), pieceDepthOf(layer, tile)) : 1;
+  accesses += 2 * (pieces - 1);
+  // Their correction and their scale.
+  if (tile.getMethod() == Method::Traded) {
+    epilogueOps += 3 * pieces;
+    overhead *= pieces;
+  }
 
   int64_t outputBytes = graph::byteWidth(graph::elementTypeOf(layer.getOutput()));
   bool narrows = outputBytes < graph::byteWidth(layer.getValueType());
@@ -360,5 +384,7 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
         each += cyclesPerLateStore * std::max(sums - tuning.storesAtOnce, 0.0);
       cycles += each * pixels.count * panel.count;
     }
+  if (tile.getMethod() == Method::Traded)
+    cycles += balancingCycles(layer, tile, pieces);
   return cycles * layer.getRows();
 }

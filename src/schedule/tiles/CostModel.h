@@ -37,8 +37,9 @@ int64_t vectorsPerLoad(LayerOp layer, TileAttr tile, int input, const targets::T
 
 /// How much of the depth goes through all pixels before the rest does.
 inline int64_t pieceDepthOf(LayerOp layer, TileAttr tile) {
-  return tile.getMethod() == Method::SkipZeros && tile.getStretch() > 0 ? tile.getStretch()
-                                                                        : layer.getDepth();
+  return tile.getGroup() == 0 && tile.getStretch() > 0
+             ? std::min(tile.getStretch(), layer.getDepth())
+             : layer.getDepth();
 }
 
 /// How many steps' inputs a contraction with scalar factors loads at once.

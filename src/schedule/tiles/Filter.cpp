@@ -1,5 +1,7 @@
 #include "schedule/tiles/Filter.h"
 
+#include "schedule/tiles/Trading.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -67,6 +69,15 @@ void IntegerFilter::readRow(ShapeRef position, int64_t depth,
   });
 }
 
+void schedule::forEachMatrix(const View &filter, function_ref<void(const View &)> visit) {
+  forEachIndex(ShapeRef(filter.distinctShape()).drop_back(2), [&](ShapeRef index) {
+    View matrix = filter;
+    for (int64_t i : index)
+      matrix = matrix.slice(0, i, 1).erase(0);
+    visit(matrix);
+  });
+}
+
 FilterLayout::FilterLayout(LayerOp layer, TileAttr tile)
     : tile(tile), group(std::max<int64_t>(tile.getGroup(), 1)),
       taps(layer.getAllWindows().back().size), stepsPerRow(taps) {
@@ -78,6 +89,8 @@ FilterLayout::FilterLayout(LayerOp layer, TileAttr tile)
     stepsPerRow = stepsInPhase(0) + (phases == 2 ? stepsInPhase(1) : 0);
   }
   steps = stepsPerRow * elementCount(collect(ArrayRef(windows).drop_back(), &Window::size));
+  if (tile.getPacking() == Packing::Balanced)
+    steps += TradedWeights * llvm::divideCeilSigned(steps, tile.getStretch());
 }
 
 int64_t FilterLayout::stepSize(int64_t vectors) const {

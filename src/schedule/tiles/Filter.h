@@ -33,6 +33,9 @@ private:
   View view;
 };
 
+/// Calls `visit` with each distinct [depth, channels] matrix of a filter that is not yet packed.
+void forEachMatrix(const View &filter, llvm::function_ref<void(const View &)> visit);
+
 /// A packed filter is panel after panel. A panel has the weights for one step after those for
 /// another, and a step has a group of weights for each channel.
 ///

@@ -4,6 +4,7 @@
 #include "schedule/integers/Steering.h"
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Tiling.h"
+#include "schedule/tiles/Trading.h"
 #include "support/Pass.h"
 
 using namespace mlir;
@@ -11,7 +12,7 @@ using namespace aotc;
 using namespace aotc::schedule;
 
 static Type storedType(Type given, Packing packing) {
-  if (packing == Packing::Plain || packing == Packing::Steered)
+  if (packing == Packing::Plain || packing == Packing::Steered || packing == Packing::Balanced)
     return given;
   return IntegerType::get(given.getContext(), packing == Packing::Nibbles ? 8 : 16);
 }
@@ -90,20 +91,20 @@ static void pack(LayerOp layer) {
   int64_t size = 0;
   for (const Run &run : panelRuns(layer.getChannels(), tile.getChannels()))
     size += run.count * layout.panelSize(llvm::divideCeil(run.size, tile.getLanes()));
+  if (tile.getPacking() == Packing::Balanced)
+    size += llvm::alignTo(layer.getDepth(), tile.getLanes());
   Shape shape = stored;
   shape.push_back(size);
 
   graph::Tensor source(constant.getValue());
   graph::Tensor packed(shape, storedType(source.elementType(), tile.getPacking()));
   int64_t width = graph::byteWidth(packed.elementType());
-  auto packer = tile.getPacking() == Packing::Steered
-                    ? packSteeredMatrix
+  auto packer = tile.getPacking() == Packing::Steered ? packSteeredMatrix
+                : tile.getPacking() == Packing::Balanced
+                    ? packBalanced
                     : packerFor(graph::byteWidth(source.elementType()), width);
   char *out = packed.bytes().data();
-  forEachIndex(stored, [&](ShapeRef index) {
-    View matrix = filter;
-    for (int64_t i : index)
-      matrix = matrix.slice(0, i, 1).erase(0);
+  forEachMatrix(filter, [&](const View &matrix) {
     packer(source, matrix, layout, out);
     out += size * width;
   });

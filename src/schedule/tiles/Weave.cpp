@@ -7,6 +7,8 @@
 #include "support/Pass.h"
 #include "targets/IsaDialect.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::schedule;
@@ -19,7 +21,7 @@ int64_t schedule::weaveFor(LayerOp layer, const targets::Instruction &dotProduct
     return !variesByChannel(extra) || baseOf(extra).getDefiningOp<ConstantOp>();
   };
   bool gains = layer.getKind() == Kind::Depthwise
-                   ? targets::groupOf(dotProduct) == 2
+                   ? targets::groupOf(dotProduct) > 1
                    : graph::byteWidth(graph::elementTypeOf(layer.getOutput())) < 4;
   if (!gains || !spansBlocks(dotProduct.type.lanes, target) ||
       !llvm::all_of(layer.getExtras(), canBeReordered))
@@ -27,9 +29,23 @@ int64_t schedule::weaveFor(LayerOp layer, const targets::Instruction &dotProduct
   return target.floatRegisterFile().blockBits / 32;
 }
 
-int64_t schedule::wovenPlaceOf(int64_t channel, TileAttr tile) {
-  int64_t lanes = tile.getLanes(), block = tile.getWeave(), within = channel % (2 * lanes);
-  return channel - within + within / block % 2 * lanes + within / (2 * block) * block +
+int64_t schedule::mostStrandsFor(LayerOp layer, int64_t group, const targets::Target &target) {
+  if (layer.getKind() == Kind::Depthwise)
+    return std::max<int64_t>(group, 2);
+  // All strands go through the epilogue together.
+  bool makesBytes = graph::byteWidth(graph::elementTypeOf(layer.getOutput())) == 1;
+  return makesBytes && target.floatRegisters() > 16 ? 4 : 2;
+}
+
+int64_t schedule::strandsOf(TileAttr tile, int64_t channels) {
+  if (tile.getWeave() == 0 || channels % tile.getLanes() != 0)
+    return 1;
+  return std::gcd(tile.getStrands(), channels / tile.getLanes());
+}
+
+int64_t schedule::wovenPlaceOf(int64_t channel, int64_t lanes, int64_t block, int64_t strands) {
+  int64_t within = channel % (strands * lanes);
+  return channel - within + within / block % strands * lanes + within / (strands * block) * block +
          within % block;
 }
 
@@ -64,8 +80,9 @@ static void weaveConstants(LayerOp layer) {
   Shape places = llvm::to_vector(llvm::seq(layer.getChannels()));
   for (int64_t &place : places) {
     int64_t rest = layer.getChannels() - int64_t(llvm::alignDown(place, tile.getChannels()));
-    if (isWoven(tile, std::min(tile.getChannels(), rest)))
-      place = wovenPlaceOf(place, tile);
+    int64_t first = layer.getChannels() - rest;
+    place = first + wovenPlaceOf(place - first, tile.getLanes(), tile.getWeave(),
+                                 strandsOf(tile, std::min(tile.getChannels(), rest)));
   }
   for (OpOperand &operand : layer->getOpOperands().drop_front().drop_back())
     if (variesByChannel(operand.get()))

@@ -1,6 +1,7 @@
 // Some instruction sets narrow and interleave within each block of a register, and crossing from
 // block to block is slow. A woven tile holds each two vectors of channels in the order that those
 // instructions take and give: with blocks of four, channels 0-3 and 8-11, and then 4-7 and 12-15.
+// Bytes take two rounds of them, so two such pairs may be woven again, to make four strands.
 // Its weights and other constants are stored in that order, so it costs nothing at run time.
 
 #ifndef AOTC_SCHEDULE_TILES_WEAVE_H
@@ -21,13 +22,16 @@ inline bool spansBlocks(int64_t lanes, const targets::Target &target) {
 int64_t weaveFor(LayerOp layer, const targets::Instruction &dotProduct,
                  const targets::Target &target);
 
-/// Whether a panel of so many `channels` is woven. The last one may lack whole pairs of vectors.
-inline bool isWoven(TileAttr tile, int64_t channels) {
-  return tile.getWeave() > 0 && channels % (2 * tile.getLanes()) == 0;
-}
+/// The most vectors that are worth weaving together.
+int64_t mostStrandsFor(LayerOp layer, int64_t group, const targets::Target &target);
 
-/// The lane that holds `channel`, counting on from one woven vector to the next.
-int64_t wovenPlaceOf(int64_t channel, TileAttr tile);
+/// How many vectors are woven together in a panel of so many `channels`; 1 if none are. The last
+/// panel may have fewer than the others.
+int64_t strandsOf(TileAttr tile, int64_t channels);
+
+/// The lane that holds `channel`, counting on from one of the `strands` to the next, which have so
+/// many `lanes` and take turns by `block`.
+int64_t wovenPlaceOf(int64_t channel, int64_t lanes, int64_t block, int64_t strands = 2);
 
 } // namespace aotc::schedule
 

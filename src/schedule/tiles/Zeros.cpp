@@ -62,13 +62,3 @@ bool schedule::canSkipZeros(LayerOp layer, int64_t lanes, const targets::Target 
          (layer.getRows() * layer.getPixels() == 1 ||
           (loadsItsFactor(lanes, layer, target) && llvm::none_of(relus, addsRectified)));
 }
-
-bool schedule::canGoInPieces(LayerOp layer, const targets::Target &target) {
-  // Fewer would not repay fetching a piece's weights.
-  constexpr int64_t leastPixels = 8;
-  Value output = layer.getOutput();
-  return layer.getRows() * layer.getPixels() >= leastPixels && layer.sharesFilter() &&
-         layer.getDepth() > target.pointerBits() && graph::elementTypeOf(output).isF32() &&
-         stridesOf(output).back() == 1 &&
-         llvm::count(llvm::map_range(layer->getOperands(), baseOf), baseOf(output)) == 1;
-}

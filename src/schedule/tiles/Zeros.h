@@ -11,10 +11,6 @@ namespace aotc::schedule {
 /// Whether `Method::SkipZeros` is worth considering for a contraction.
 bool canSkipZeros(LayerOp layer, int64_t lanes, const targets::Target &target);
 
-/// Whether such a layer can keep its unfinished sums in its output, and go through all pixels for
-/// one word's worth of inputs at a time.
-bool canGoInPieces(LayerOp layer, const targets::Target &target);
-
 } // namespace aotc::schedule
 
 #endif // AOTC_SCHEDULE_TILES_ZEROS_H
