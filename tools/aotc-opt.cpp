@@ -50,8 +50,9 @@ int main(int argc, char **argv) {
                        schedule::createOrientProductsPass, schedule::createFitDotProductsPass,
                        schedule::createMultiplyInFloatsPass, schedule::createSteerProductsPass,
                        schedule::createLowerRescalesPass, schedule::createPartLookupsPass,
-                       schedule::createPadPixelsPass, schedule::createChooseTilesPass,
-                       kernels::createExpandMathPass, emit::createLowerToLlvmPass})
+                       schedule::createJoinPixelsPass, schedule::createPadPixelsPass,
+                       schedule::createChooseTilesPass, kernels::createExpandMathPass,
+                       emit::createLowerToLlvmPass})
     mlir::registerPass([create] { return create(target()); });
   for (auto *create : {schedule::createDivideWorkPass, schedule::createPlanRoutinesPass,
                        schedule::createFuseRowsPass, schedule::createPlanArenaPass})

@@ -1,6 +1,7 @@
 // Local rewrites of the graph. Each returns the value that replaces its op, or null.
 
 #include "graph/Builder.h"
+#include "graph/Patterns.h"
 #include "graph/Reducing.h"
 #include "graph/Utilities.h"
 #include "passes/Passes.h"
@@ -143,17 +144,24 @@ static std::optional<Shape> reshapeBroadcast(ShapeRef input, ShapeRef from, Shap
   return shape;
 }
 
+/// Whether `input` is a constant for each channel, and `source` a product whose own few channels
+/// are those of several pixels.
+static bool canRepeatFor(Value input, Value source) {
+  constexpr int64_t mostChannels = 64;
+  return input.getDefiningOp<ConstantOp>() && elementCount(shapeOf(input)) == channelsOf(input) &&
+         source.getDefiningOp<ConvOp>() && channelsOf(source) % channelsOf(input) == 0 &&
+         channelsOf(source) <= mostChannels;
+}
+
 static Value hoistOverReshape(graph::Builder &b, MapOp op) {
   auto view = viewOfComputedInput<ReshapeOp>(op);
   if (!view || elementCount(shapeOf(op)) == 0)
     return nullptr;
-  SmallVector<Shape> shapes;
+  SmallVector<std::optional<Shape>> shapes;
   for (Value input : op.getInputs()) {
-    std::optional<Shape> shape =
-        reshapeBroadcast(shapeOf(input), shapeOf(op), shapeOf(view.getInput()));
-    if (!shape)
+    shapes.push_back(reshapeBroadcast(shapeOf(input), shapeOf(op), shapeOf(view.getInput())));
+    if (!shapes.back() && !canRepeatFor(input, view.getInput()))
       return nullptr;
-    shapes.push_back(*shape);
   }
   // Two computed inputs could pass the map back and forth for ever, so it goes to the later one.
   for (Value input : op.getInputs())
@@ -164,7 +172,11 @@ static Value hoistOverReshape(graph::Builder &b, MapOp op) {
       return nullptr;
   SmallVector<Value> inputs;
   for (auto [input, shape] : llvm::zip(op.getInputs(), shapes))
-    inputs.push_back(b.reshape(input, shape));
+    inputs.push_back(
+        shape ? b.reshape(input, *shape)
+              : b.concat(SmallVector<Value>(channelsOf(view.getInput()) / channelsOf(input),
+                                            b.reshape(input, channelsOf(input))),
+                         0));
   return b.reshape(b.mapLike(op, inputs), shapeOf(op));
 }
 

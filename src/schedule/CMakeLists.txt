@@ -7,6 +7,7 @@ aotc_library(aotcSchedule
     View.cpp
     rewrites/BatchSteps.cpp
     rewrites/FitDotProducts.cpp
+    rewrites/JoinPixels.cpp
     rewrites/MultiplyInFloats.cpp
     rewrites/OrientProducts.cpp
     rewrites/PairSteps.cpp

@@ -29,10 +29,11 @@ struct Threading {
 };
 
 std::unique_ptr<mlir::Pass> createMeasureLiveTensorsPass();
-/// These six leave dead ops and views for `simplify` to clear up.
+/// These seven leave dead ops and views for `simplify` to clear up.
 std::unique_ptr<mlir::Pass> createPairStepsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createBatchStepsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createFitDotProductsPass(const targets::Target &target);
+std::unique_ptr<mlir::Pass> createJoinPixelsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createMultiplyInFloatsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createOrientProductsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createWinogradPass(const targets::Target &target);

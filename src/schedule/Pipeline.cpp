@@ -12,6 +12,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(createPairStepsPass(target));
   manager.addPass(createBatchStepsPass(target));
   manager.addPass(createFitDotProductsPass(target));
+  manager.addPass(createJoinPixelsPass(target));
   manager.addPass(createMultiplyInFloatsPass(target));
   manager.addPass(passes::createFuseMapsPass());
   manager.addPass(createOrientProductsPass(target));

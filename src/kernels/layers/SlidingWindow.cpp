@@ -1,6 +1,7 @@
 // Depthwise convolution and pooling: each lane has its own channel of the input.
 
 #include "graph/Interpreter.h"
+#include "kernels/Lanes.h"
 #include "kernels/layers/Taps.h"
 #include "schedule/tiles/CostModel.h"
 #include "targets/IsaDialect.h"
@@ -108,9 +109,10 @@ Values Columns::interleave(int64_t first, int64_t count) {
   if (!vectors.empty())
     return vectors;
   Emitter e = kernel.withLanes(kernel.lanes * kernel.layer.getTileAttr().getGroup());
+  auto columns = llvm::seq(first, first + count);
+  bool isUsed = llvm::all_of(columns, [&](int64_t column) { return used.contains(column); });
   if (kernel.lanes == 1) {
-    auto columns = llvm::seq(first, first + count);
-    if (llvm::all_of(columns, [&](int64_t column) { return used.contains(column); }))
+    if (isUsed)
       return vectors = {e.load(at(first), input.strides[kernel.pixelDimension()], count)};
     return vectors = {e.assemble(input.element, llvm::map_to_vector(columns, [&](int64_t column) {
                                    return used.contains(column) ? e.loadScalar(at(column))
@@ -120,6 +122,15 @@ Values Columns::interleave(int64_t first, int64_t count) {
   if (count == 1)
     return vectors = {used.contains(first) ? e.load(at(first), input.strides.back(), channels)
                                            : e.splat(input.element, {})};
+
+  // Columns of few channels may lie in one register as they are.
+  if (channels == input.strides[kernel.pixelDimension()] && input.strides.back() == 1 &&
+      channels * count == e.lanes && schedule::spansBlocks(kernel.lanes, kernel.target) && isUsed) {
+    Value all = e.load(at(first), 1, e.lanes);
+    return vectors = {shuffle(e, all, all, e.lanes, [&](int64_t lane) {
+             return lane % count * channels + lane / count;
+           })};
+  }
 
   Type element = graph::scalarTypeFor(input.element),
        unit = e.getIntegerType(count / 2 * element.getIntOrFloatBitWidth());

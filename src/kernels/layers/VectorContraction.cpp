@@ -1,6 +1,7 @@
 // The steps of a contraction whose sums are vectors of channels, by each `schedule::Method`.
 
 #include "graph/Tensor.h"
+#include "kernels/Lanes.h"
 #include "kernels/layers/Contraction.h"
 #include "schedule/integers/Steering.h"
 #include "schedule/tiles/CostModel.h"
@@ -29,6 +30,7 @@ private:
   Values end(ValueRange sums);
   Values readMatrices(ValueRange matrices);
   Values swapBlocks(Values vectors);
+  Values joinSteps(ValueRange doubled);
   Values addDepth(const Place &place, int64_t steps, ValueRange sums) override;
   Values addSteps(const Place &place, int64_t steps, Values sums);
   void keepOrder(ValueRange sums);
@@ -36,6 +38,7 @@ private:
   /// Calls `then` with the number of each sum, just after its product.
   void addByBroadcast(const Place &place, int64_t step, MutableArrayRef<Value> sums,
                       function_ref<void(int64_t index)> then = {});
+  void addDoubled(const Place &place, int64_t step, int64_t steps, MutableArrayRef<Value> sums);
   void addInShortSums(const Place &place, int64_t steps, MutableArrayRef<Value> sums);
   Values addSteered(const Place &place, ValueRange sums);
   void addComplemented(const Place &place, MutableArrayRef<Value> sums);
@@ -81,6 +84,8 @@ VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
       method(shape.getMethod()), isDotProduct(kernel.multiplier.dotProduct), unroll(kernel.lanes) {
   if (method == Method::Plain)
     unroll = std::min(kernel.multiplier.stepsToUnroll(tile.size()), mostStepsToStream());
+  else if (method == Method::Doubled)
+    unroll = 2 * kernel.multiplier.stepsToUnroll(tile.size());
   else if (method == Method::ShortSums)
     unroll = shape.getStretch();
   else if (method == Method::Steered || method == Method::Complemented)
@@ -89,7 +94,8 @@ VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
     unroll = 2;
   else if (method == Method::ByLane)
     unroll *= schedule::vectorsPerLoad(kernel.layer, shape, 0, kernel.target);
-  while ((method == Method::Plain || method == Method::ByLane) && copies < unroll &&
+  while (llvm::is_contained({Method::Plain, Method::ByLane, Method::Doubled}, method) &&
+         copies < unroll / (method == Method::Doubled ? 2 : 1) &&
          2 * copies * tile.size() <= kernel.multiplier.sumsInFlight())
     copies *= 2;
 }
@@ -121,6 +127,8 @@ Values VectorContraction::begin() {
   if (method == Method::OuterProduct)
     return Values(llvm::divideCeil(tile.pixels, matrixOrder) * tile.vectors,
                   create(Meaning::ZeroMatrix, {}));
+  if (method == Method::Doubled)
+    return Values(copies * tile.size(), kernel.withLanes(2 * kernel.lanes).splat(element, {}));
   Values sums = kernel.initialSums(tile);
   if (method == Method::Blocks) {
     sums.resize(llvm::alignTo(tile.pixels, 2) * tile.vectors, kernel.splat(element, {}));
@@ -148,6 +156,24 @@ Values VectorContraction::readMatrices(ValueRange matrices) {
   return values;
 }
 
+/// Adds the neighbouring lanes of each sum, for two sums at a time.
+Values VectorContraction::joinSteps(ValueRange doubled) {
+  Values values = kernel.initialSums(tile);
+  for (size_t first = 0; first < values.size(); first += 2) {
+    size_t last = std::min(first + 1, values.size() - 1);
+    auto ofStep = [&](int64_t step) {
+      return shuffle(kernel, doubled[first], doubled[last], 2 * kernel.lanes,
+                     [&](int64_t lane) { return 2 * lane + step; });
+    };
+    Value sums =
+        arith::AddFOp::create(kernel, join(kernel, {values[first], values[last]}), ofStep(0));
+    Values halves = kernel.regroup({arith::AddFOp::create(kernel, sums, ofStep(1))}, 2);
+    values[last] = halves[1];
+    values[first] = halves[0];
+  }
+  return values;
+}
+
 Values VectorContraction::end(ValueRange sums) {
   if (method == Method::OuterProduct)
     return readMatrices(sums);
@@ -157,7 +183,7 @@ Values VectorContraction::end(ValueRange sums) {
       values[index] =
           kernel.combine(graph::Combiner::Add, element, values[index], values[index + half]);
   values.truncate(tile.size());
-  return values;
+  return method == Method::Doubled ? joinSteps(values) : values;
 }
 
 //===----------------------------------------------------------------------===//
@@ -203,6 +229,9 @@ Values VectorContraction::addSteps(const Place &place, int64_t steps, Values sum
     sums = addSteered(place, sums);
   else if (method == Method::Complemented)
     addComplemented(place, sums);
+  else if (method == Method::Doubled)
+    for (int64_t step = 0; step < steps; step += 2)
+      addDoubled(place, step, std::min<int64_t>(steps - step, 2), copyFor(step / 2, sums));
   else if (method == Method::ByLane && steps > 1)
     addByLane(place, steps, sums);
   else
@@ -267,6 +296,26 @@ void VectorContraction::addByBroadcast(const Place &place, int64_t step,
     if (then)
       then(pixel * tile.vectors + vector);
   }
+}
+
+/// Even lanes take the first of one or two `steps`, and odd lanes the second.
+void VectorContraction::addDoubled(const Place &place, int64_t step, int64_t steps,
+                                   MutableArrayRef<Value> sums) {
+  Values weights = llvm::map_to_vector(llvm::seq(tile.vectors), [&](int64_t vector) {
+    Value first = taps.loadWeights(place.filter, step, vector);
+    Value second =
+        steps == 2 ? taps.loadWeights(place.filter, step + 1, vector) : kernel.splat(element, {});
+    return shuffle(kernel, first, second, 2 * kernel.lanes,
+                   [&](int64_t lane) { return lane % 2 * kernel.lanes + lane / 2; });
+  });
+  for (int64_t pixel : place.pixels.set_bits()) {
+    Cursor input = inputOf(place, pixel, step).as(kernel.getIntegerType(32 * steps));
+    Value x = kernel.withLanes(2 * kernel.lanes / steps).load(input, 0, 1);
+    x = kernel.reinterpret(x, element);
+    for (auto [sum, weight] : llvm::zip(sums.drop_front(pixel * tile.vectors), weights))
+      sum = kernel.multiplyAdd(weight, x, sum);
+  }
+  keepOrder(sums);
 }
 
 void VectorContraction::addInShortSums(const Place &place, int64_t steps,

@@ -10,14 +10,10 @@
 
 #include "mlir/IR/Matchers.h"
 
-#include <bit>
-
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::schedule;
 using targets::Meaning;
-
-constexpr auto shiftedZero = std::bit_cast<int32_t>(Staircase::floatShifter);
 
 namespace {
 
@@ -170,11 +166,16 @@ Value Lowering::byTwoLines(graph::RescaleOp op, const Stairs &stairs, int64_t of
   Value sign = x ? Value(arith::BitcastOp::create(b, i32, x)) : op.getInput();
   if (!x)
     x = arith::SIToFPOp::create(b, f32, sign);
-  Value slope = each(&TwoLines::slope), below = each(&TwoLines::below),
-        above = each(&TwoLines::above);
-  Value line =
-      math::FmaOp::create(b, x, slope, arith::SelectOp::create(b, isNegative(sign), below, above));
-  auto whole = arith::FPToSIOp::create(b, i32, line);
+  Value slope = each(&TwoLines::slope), addend = each(&TwoLines::above);
+  if (stairs.isMirrored) {
+    sign = arith::AndIOp::create(b, sign, integer(INT32_MIN));
+    addend = arith::BitcastOp::create(
+        b, f32, arith::XOrIOp::create(b, sign, arith::BitcastOp::create(b, i32, addend)));
+  } else {
+    Value below = each(&TwoLines::below);
+    addend = arith::SelectOp::create(b, isNegative(sign), below, addend);
+  }
+  auto whole = arith::FPToSIOp::create(b, i32, math::FmaOp::create(b, x, slope, addend));
   whole->setAttr(fitsAttribute, b.getUnitAttr());
   return plus(whole, offset);
 }
@@ -188,8 +189,11 @@ Value Lowering::nudged(graph::RescaleOp op, const Stairs &stairs, ArrayRef<Line>
 }
 
 Value Lowering::byFloat(graph::RescaleOp op, const Stairs &stairs, int64_t offset) {
-  std::optional<SmallVector<Line>> lines =
-      fitAll(stairs.channels, [](const Staircase &each) { return each.fitFloat(); });
+  bool takesBits = !floatSumOf(stairs.base);
+  auto fit = [&](const Staircase &each) { return each.fitFloat(takesBits); };
+  std::optional<SmallVector<Line>> lines = fitAll(stairs.channels, fit);
+  if (!lines && std::exchange(takesBits, false))
+    lines = fitAll(stairs.channels, fit);
   if (!lines)
     return nullptr;
   Type f32 = b.getF32Type();
@@ -201,6 +205,8 @@ Value Lowering::byFloat(graph::RescaleOp op, const Stairs &stairs, int64_t offse
       Value size = math::AbsFOp::create(b, x);
       x = arith::AddFOp::create(b, size, byChannel(f32, nudge));
     }
+  } else if (takesBits) {
+    x = arith::BitcastOp::create(b, f32, nudged(op, stairs, *lines));
   } else {
     x = arith::SIToFPOp::create(b, f32, nudged(op, stairs, *lines));
   }
@@ -210,10 +216,10 @@ Value Lowering::byFloat(graph::RescaleOp op, const Stairs &stairs, int64_t offse
   });
   Value bits =
       arith::BitcastOp::create(b, b.getI32Type(), math::FmaOp::create(b, x, slope, addend));
-  Value positive = plus(bits, offset - shiftedZero);
+  Value positive = plus(bits, offset - Staircase::shifterBits);
   if (!stairs.isMirrored)
     return positive;
-  Value negative = arith::SubIOp::create(b, integer(offset + shiftedZero), bits);
+  Value negative = arith::SubIOp::create(b, integer(offset + Staircase::shifterBits), bits);
   return arith::SelectOp::create(b, isNegative(sign), negative, positive);
 }
 
@@ -296,9 +302,12 @@ void Lowering::lower(graph::RescaleOp op) {
   int64_t late = clamp.lateOffset(saturation(), /*offsetIsFree=*/true);
   Value moved;
   bool isSigned = results.least < 0 && rangeOf(op.getInput()).least < 0;
-  if (!isCheapAsItIs && hasFloatForm && isSigned)
-    if (std::optional<Stairs> stairs = findStairs(op, results, /*isMirrored=*/false))
-      moved = byTwoLines(op, *stairs, clamp.offset - late);
+  // Through a mask, choosing between two lines takes longer than mirroring one.
+  for (bool isMirrored : {true, false})
+    if (!moved && !isCheapAsItIs && hasFloatForm && isSigned &&
+        (!isMirrored || target.floatRegisterFile().hasMasks))
+      if (std::optional<Stairs> stairs = findStairs(op, results, isMirrored))
+        moved = byTwoLines(op, *stairs, clamp.offset - late);
   if (!moved && !isCheapAsItIs && (hasIntegerForm || hasFloatForm))
     if (std::optional<Stairs> stairs = findStairs(op, results, isSigned))
       moved = hasIntegerForm ? byMultiplyHigh(op, *stairs, clamp.offset - late)

@@ -1,6 +1,5 @@
 #include "schedule/integers/Staircase.h"
 
-#include <bit>
 #include <cmath>
 
 using namespace aotc;
@@ -70,7 +69,7 @@ std::optional<Line> Staircase::fit(const Formula &formula, double slope) const {
   constexpr int attempts = 1 << 17;
   constexpr double mostNudge = 1 << 22;
   double height = (low + high) / 2 - formula.rounding;
-  double centre = std::abs(corners[1].first) > mostNudge ? -corners[1].first : 0;
+  double centre = formula.origin + (std::abs(corners[1].first) > mostNudge ? -corners[1].first : 0);
   auto nearest = std::llround((height - centre * slope) / formula.unit);
   for (int attempt = 0; attempt < attempts; ++attempt) {
     int64_t addend = nearest + (attempt % 2 ? -1 : 1) * ((attempt + 1) / 2);
@@ -97,17 +96,22 @@ std::array<float, 4> Staircase::floatSlopes() const {
           float(steepestSlope())};
 }
 
-std::optional<Line> Staircase::fitFloat() const {
-  auto evaluate = [](const Line &line, int64_t x) -> std::optional<int64_t> {
-    float shifted = std::fma(float(x), float(line.slope), floatShifter + float(line.addend));
+std::optional<Line> Staircase::fitFloat(bool takesBits) const {
+  // Around the shifter, neighbouring floats are neighbouring integers.
+  int64_t toBits = takesBits ? shifterBits - int64_t(floatShifter) : 0;
+  auto evaluate = [&](const Line &line, int64_t x) -> std::optional<int64_t> {
+    if (takesBits && !llvm::isUInt<31>(x + toBits))
+      return std::nullopt;
+    float input = takesBits ? std::bit_cast<float>(int32_t(x + toBits)) : float(x);
+    float shifted = std::fma(input, float(line.slope), float(floatShifter + double(line.addend)));
     // Only a positive float's bits rise with it.
     if (!(shifted > 0 && shifted < 0x1p60F))
       return std::nullopt;
-    return std::bit_cast<int32_t>(shifted) - std::bit_cast<int32_t>(floatShifter);
+    return std::bit_cast<int32_t>(shifted) - shifterBits;
   };
   for (float candidate : floatSlopes())
-    if (std::optional<Line> line = fit({1, 0.5, evaluate}, candidate))
-      return line;
+    if (std::optional<Line> line = fit({1, 0.5, evaluate, takesBits ? floatShifter : 0}, candidate))
+      return Line{line->slope, line->nudge + toBits, line->addend};
   return std::nullopt;
 }
 

@@ -7,6 +7,8 @@
 #include "graph/Quantized.h"
 #include "schedule/integers/Ranges.h"
 
+#include <bit>
+
 namespace aotc::schedule {
 
 /// A formula's constants for one channel. Each formula first adds `nudge` to its input.
@@ -29,8 +31,10 @@ public:
   bool isOdd() const;
 
   /// In the low bits of `fma(float(x + nudge), slope, floatShifter + addend)`.
-  std::optional<Line> fitFloat() const;
+  /// With `takesBits` nothing is converted: the float is the one whose bits are `x + nudge`.
+  std::optional<Line> fitFloat(bool takesBits) const;
   static constexpr float floatShifter = 0x1.8p23F;
+  static constexpr auto shifterBits = std::bit_cast<int32_t>(floatShifter);
 
   /// As `fma(float(x), slope, x < 0 ? below : above)`, truncated.
   std::optional<TwoLines> fitTwoLines() const;
@@ -46,6 +50,8 @@ private:
   struct Formula {
     double unit, rounding;
     llvm::function_ref<std::optional<int64_t>(const Line &, int64_t x)> evaluate;
+    /// What `x + nudge` should be near.
+    double origin = 0;
   };
 
   Staircase(graph::FixedPoint factor, Range clamp) : factor(factor), clamp(clamp) {}

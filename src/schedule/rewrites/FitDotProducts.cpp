@@ -14,6 +14,8 @@
 
 #include "llvm/ADT/MapVector.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::graph;
@@ -39,6 +41,8 @@ struct Plan {
   Regrouping regrouping = Regrouping::None;
   /// For one channel of one pixel.
   double cycles = INFINITY;
+  /// With `JoinRow`: how many neighbouring outputs share a row, as more channels of one.
+  int64_t pixels = 1;
 };
 
 /// What a matmul and a convolution have in common.
@@ -145,6 +149,19 @@ static Plan planContraction(const Product &product, const Instruction &dot,
     consider(Regrouping::CopyWindows, step * (llvm::divideCeil(taps * depth, group) + rowSteps) +
                                           rows * copying(rowTaps * depth) +
                                           (taps * depth % group ? copying(taps * depth) : 0));
+  // Few channels leave lanes idle.
+  if (taps > 1 && product.windows.back().dilation == 1 && schedule::hasMemoryToSpare(target) &&
+      2 * product.channels() <= dot.type.lanes) {
+    int64_t pixels =
+        std::gcd(int64_t(llvm::bit_floor<uint64_t>(dot.type.lanes / product.channels())),
+                 shapeOf(product.op->getResult(0)).drop_back().back());
+    int64_t joined = (rowTaps + (pixels - 1) * product.windows.back().stride) * depth;
+    double cycles = step * rows * (llvm::divideCeil(joined, group) + rowSteps) / pixels +
+                    copying(rowTaps * depth) / rowTaps;
+    if (cycles < best.cycles)
+      best = {
+          .group = group, .regrouping = Regrouping::JoinRow, .cycles = cycles, .pixels = pixels};
+  }
   return best;
 }
 
@@ -260,8 +277,17 @@ static Value multiply(graph::Builder &b, const Product &product, const Plan &pla
   int64_t spatial = windows.size(), channels = product.depthOfTap();
   if (plan.regrouping == Regrouping::JoinRow) {
     Window row = std::exchange(windows.back(), Window());
+    filter = b.concat(llvm::map_to_vector(llvm::seq(plan.pixels),
+                                          [&](int64_t pixel) {
+                                            return padDimension(
+                                                b, filter, spatial - 1, pixel * row.stride,
+                                                (plan.pixels - 1 - pixel) * row.stride, 0);
+                                          }),
+                      spatial + 1);
+    row.size = shapeOf(filter)[spatial - 1];
+    row.stride *= plan.pixels;
     int64_t depth = llvm::alignTo(row.size * channels, plan.group),
-            pixels = shapeOf(product.op->getResult(0))[spatial];
+            pixels = shapeOf(product.op->getResult(0))[spatial] / plan.pixels;
     x = padDimension(b, x, spatial, row.low,
                      row.high + llvm::divideCeil(depth, channels) - row.size, sums.zeroPoint);
     x = b.frames(mergeDimensions(b, x, spatial, 2), spatial, depth, row.stride * channels);
@@ -344,7 +370,8 @@ void Fitter::fit(Operation *op) {
       conv && plan.input.isInteger(16) && plan.weights.isInteger(8) && product.inputBits() == 8 &&
       product.largestInput <= UINT8_MAX)
     conv->setAttr(schedule::largestSumAttribute, b.getI64IntegerAttr(product.largestSum));
-  op->getResult(0).replaceAllUsesWith(b.convert(sums, product.sums.type));
+  op->getResult(0).replaceAllUsesWith(
+      b.reshape(b.convert(sums, product.sums.type), shapeOf(op->getResult(0))));
   op->erase();
 }
 

@@ -216,11 +216,17 @@ SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
     form.stretch = target.pointerBits();
     forms.push_back(form);
   }
+  // Channels that end in half a vector would leave the other half idle.
+  bool doubled = hasPlainInputs(layer) && layer.getValueType().isF32() &&
+                 spansBlocks(lanes, target) && graph::elementTypeOf(layer.getInputs()[1]).isF32() &&
+                 (layer.getChannels() - 1) % lanes < lanes / 2;
   if (int64_t piece = hasPlainInputs(layer) ? tradedPieceFor(layer, lanes, target) : 0) {
     // It is as fast as skipping half of the inputs, and does not depend on them.
     forms.truncate(1);
     forms.push_back({Method::Traded, lanes, 0, Packing::Balanced, piece});
   }
+  if (doubled)
+    forms.push_back({Method::Doubled, lanes / 2});
   return forms;
 }
 

@@ -245,6 +245,8 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
     return {nonzeroShare * sums, nonzeroShare * (loadCost * vectors + 1),
             nonzeroShare * (findingInstructions + unpacked), nonzeroShare};
   }
+  case Method::Doubled:
+    return {sums / 2, (weightLoadCost * vectors + pixels) / 2, vectors / 2, chain / 2};
   case Method::Traded:
     // Steps are so quick that the second-level cache may not keep up.
     return {0.7 * sums, std::max(vectors + pixels, 2.25 * weightLoadCost * vectors), 2 * sums / 3,
@@ -352,6 +354,12 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
   int64_t pieces =
       layer.getDepth() > 0 ? llvm::divideCeil(layer.getDepth(), pieceDepthOf(layer, tile)) : 1;
   accesses += 2 * (pieces - 1);
+  // Each row of the window may end in a single step, and the halves of each sum must be added.
+  if (tile.getMethod() == Method::Doubled) {
+    int64_t steps = FilterLayout(layer, tile).stepsPerRow;
+    depth += steps % 2 * depth / steps;
+    epilogueOps += 3;
+  }
   // Their correction and their scale.
   if (tile.getMethod() == Method::Traded) {
     epilogueOps += 3 * pieces;
