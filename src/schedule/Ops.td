@@ -46,6 +46,7 @@ def TileAttr : Schedule_Attr<"Tile", "tile"> {
     input is `aligned` if each group of it is at a multiple of four bytes. After each `stretch`
     of steps, short sums are widened, and a float layer goes on to its next pixels.
     With a `weave`, so many `strands` of vectors take turns at the channels, that many at a time.
+    With `overlap`, each tile's epilogue runs among the first steps of the next.
   }];
   let parameters = (ins "int64_t":$pixels, "int64_t":$vectors, "int64_t":$lanes, "int64_t":$block,
                         DefaultValuedEnumParameter<Method, "Method::Plain">:$method,
@@ -55,7 +56,8 @@ def TileAttr : Schedule_Attr<"Tile", "tile"> {
                         DefaultValuedParameter<"bool", "false">:$aligned,
                         DefaultValuedParameter<"int64_t", "0">:$stretch,
                         DefaultValuedParameter<"int64_t", "0">:$weave,
-                        DefaultValuedParameter<"int64_t", "2">:$strands);
+                        DefaultValuedParameter<"int64_t", "2">:$strands,
+                        DefaultValuedParameter<"bool", "false">:$overlap);
   let extraClassDeclaration = "int64_t getChannels() const { return getVectors() * getLanes(); }";
 }
 

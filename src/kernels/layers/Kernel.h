@@ -8,6 +8,7 @@
 #define AOTC_KERNELS_LAYERS_KERNEL_H
 
 #include "kernels/Emitter.h"
+#include "kernels/layers/Backlog.h"
 #include "schedule/tiles/Multiplier.h"
 #include "schedule/tiles/Tiling.h"
 #include "schedule/tiles/Weave.h"
@@ -40,6 +41,8 @@ struct Tile {
   /// Whether it is known that no row of its windows is padding, so that those can be unrolled.
   bool hasAllRows;
   Piece piece;
+  /// What is left to do of the tile before, if the two overlap.
+  Backlog *backlog = nullptr;
 
   int64_t size() const { return pixels * vectors; }
 };
@@ -100,7 +103,9 @@ private:
   void storeResults(mlir::ValueRange results, const Cursor &destination, const Tile &tile,
                     int64_t first, int64_t count);
   void prefetchNextPixel(llvm::ArrayRef<Cursor> sources, const Tile &tile);
-  void generateTile(const Tile &tile, const Cursor &destination);
+  void finishTile(const Tile &tile, const Values &values, const Cursor &destination);
+  using TileAt = llvm::function_ref<Tile(const schedule::Run &pixels, mlir::Value number)>;
+  void overlapTiles(llvm::ArrayRef<schedule::Run> runs, Interval range, TileAt tileAt);
   Values loadTransposed(const Cursor &cursor, const Tile &tile);
   Values computeValues(const Tile &tile);
 

@@ -9,9 +9,12 @@
 //
 // Where each row has a filter of its own, the rows go outermost.
 
+#include "kernels/Lanes.h"
 #include "kernels/layers/Kernel.h"
 #include "schedule/tiles/CostModel.h"
 #include "targets/IsaDialect.h"
+
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -213,8 +216,7 @@ void Kernel::prefetchNextPixel(ArrayRef<Cursor> sources, const Tile &tile) {
   }
 }
 
-void Kernel::generateTile(const Tile &tile, const Cursor &destination) {
-  Values values = computeValues(tile);
+void Kernel::finishTile(const Tile &tile, const Values &values, const Cursor &destination) {
   if (!tile.piece.isLast)
     return storeResults(values, destination, tile, 0, tile.size());
   auto sources = llvm::map_to_vector(extras, [&](const Cursor &c) { return atTile(c, tile); });
@@ -272,16 +274,63 @@ void Kernel::generateTile(const Tile &tile, const Cursor &destination) {
   }
 }
 
-/// Calls `body` once for each run, in a loop over those of its tiles that are in `range`, with the
-/// tile's number and first element.
+/// The numbers of those of a run's tiles that are in `range`.
+static Interval within(Emitter &e, const Run &run, Interval range) {
+  Value first = e.index(run.first), end = e.index(run.first + run.count);
+  return {e.clamp(range.begin, first, end), e.clamp(range.end, first, end)};
+}
+
+/// The first element of a run's tile.
+static Value startOf(Emitter &e, const Run &run, Value number) {
+  return e.affine(number, run.size, run.start - run.first * run.size);
+}
+
+/// Calls `body` once for each run, in a loop over the numbers of its tiles that are in `range`.
 static void forEachTile(Emitter &e, ArrayRef<Run> runs, Interval range,
-                        function_ref<void(const Run &, Value number, Value start)> body) {
+                        function_ref<void(const Run &, Value number)> body) {
   for (const Run &run : runs) {
-    Value first = e.index(run.first), end = e.index(run.first + run.count);
-    e.loop(e.clamp(range.begin, first, end), e.clamp(range.end, first, end), [&](Value tile) {
-      body(run, tile, e.affine(tile, run.size, run.start - run.first * run.size));
-    });
+    auto [begin, end] = within(e, run, range);
+    e.loop(begin, end, [&](Value number) { body(run, number); });
   }
+}
+
+/// Leaves each tile's values in registers, and finishes them while it computes the next tile's.
+void Kernel::overlapTiles(ArrayRef<Run> runs, Interval range, TileAt tileAt) {
+  struct Unfinished {
+    Tile tile;
+    Values values;
+  };
+  auto finish = [&](const std::optional<Unfinished> &last) {
+    if (last)
+      finishTile(last->tile, last->values, atTile(output, last->tile));
+  };
+  auto compute = [&](Tile tile, const std::optional<Unfinished> &last) {
+    Backlog backlog(*this, [&] { finish(last); });
+    tile.backlog = &backlog;
+    Values values = computeValues(tile);
+    backlog.release();
+    return values;
+  };
+  auto computeRun = [&](const Run &run, Interval numbers, const std::optional<Unfinished> &last) {
+    Values values = compute(tileAt(run, numbers.begin), last);
+    values = loop(affine(numbers.begin, 1, 1), numbers.end, values,
+                  [&](Value number, ValueRange before) {
+                    return compute(tileAt(run, number),
+                                   Unfinished{tileAt(run, affine(number, 1, -1)), before});
+                  });
+    return Unfinished{tileAt(run, affine(numbers.end, 1, -1)), values};
+  };
+  std::optional<Unfinished> last;
+  for (const Run &run : runs) {
+    Interval numbers = within(*this, run, range);
+    Value hasTiles =
+        createOrFold<arith::CmpIOp>(arith::CmpIPredicate::slt, numbers.begin, numbers.end);
+    if (matchPattern(hasTiles, m_One()))
+      last = computeRun(run, numbers, last);
+    else
+      onlyIf(*this, hasTiles, [&] { finish(computeRun(run, numbers, std::nullopt)); });
+  }
+  finish(last);
 }
 
 static void forEachBlock(Emitter &e, Interval panels, int64_t block, int64_t allPanels,
@@ -313,36 +362,44 @@ void Kernel::generate(ArrayRef<Interval> ranges) {
   SmallVector<Run> panelRuns = schedule::panelRuns(layer.getChannels(), shape.getChannels());
   std::array grid = schedule::gridOf(layer);
 
-  auto generateTiles = [&](Value row, Values position, Interval block, Piece piece,
+  auto generateTiles = [&](Value row, const Values &position, Interval block, Piece piece,
                            bool hasAllRows) {
-    position.emplace_back();
     Value tilesBefore = affine(row, layer.sharesFilter() ? grid[schedule::Tiles] : 0);
-    forEachTile(*this, pixelRuns, ranges[schedule::Tiles],
-                [&](const Run &pixels, Value number, Value pixel) {
-                  position.back() = pixel;
-                  number = createOrFold<arith::AddIOp>(tilesBefore, number);
-                  if (shape.getMethod() == schedule::Method::Traded)
-                    piece.balanced = balanceInputs(*this, position, pixels.size, piece);
-                  forEachTile(*this, panelRuns, block,
-                              [&](const Run &panel, Value panelNumber, Value channel) {
-                                Tile tile{position,
-                                          channel,
-                                          pixels.size,
-                                          panel.size,
-                                          llvm::divideCeilSigned(panel.size, lanes),
-                                          pixels.start,
-                                          number,
-                                          panelNumber,
-                                          hasAllRows,
-                                          piece};
-                                if (layer.getKind() == Kind::Scatter)
-                                  atScatteredPlace(*this, tile, [&](const Cursor &place) {
-                                    generateTile(tile, place);
-                                  });
-                                else
-                                  generateTile(tile, atTile(output, tile));
-                              });
-                });
+    auto positionOf = [&](const Run &pixels, Value number) {
+      Values all = position;
+      all.push_back(startOf(*this, pixels, number));
+      return all;
+    };
+    auto tileAt = [&](const Run &pixels, Value number, const Run &panel, Value panelNumber) {
+      return Tile{positionOf(pixels, number),
+                  startOf(*this, panel, panelNumber),
+                  pixels.size,
+                  panel.size,
+                  llvm::divideCeilSigned(panel.size, lanes),
+                  pixels.start,
+                  createOrFold<arith::AddIOp>(tilesBefore, number),
+                  panelNumber,
+                  hasAllRows,
+                  piece};
+    };
+    if (shape.getOverlap() && (hasAllRows || !schedule::unrollsRows(layer, target)))
+      return forEachTile(*this, panelRuns, block, [&](const Run &panel, Value panelNumber) {
+        overlapTiles(pixelRuns, ranges[schedule::Tiles], [&](const Run &pixels, Value number) {
+          return tileAt(pixels, number, panel, panelNumber);
+        });
+      });
+    forEachTile(*this, pixelRuns, ranges[schedule::Tiles], [&](const Run &pixels, Value number) {
+      if (shape.getMethod() == schedule::Method::Traded)
+        piece.balanced = balanceInputs(*this, positionOf(pixels, number), pixels.size, piece);
+      forEachTile(*this, panelRuns, block, [&](const Run &panel, Value panelNumber) {
+        Tile tile = tileAt(pixels, number, panel, panelNumber);
+        auto generate = [&](const Cursor &place) { finishTile(tile, computeValues(tile), place); };
+        if (layer.getKind() == Kind::Scatter)
+          atScatteredPlace(*this, tile, generate);
+        else
+          generate(atTile(output, tile));
+      });
+    });
   };
   auto generateRow = [&](Value row, Interval block, Piece piece) {
     Values position = delinearize(row, ShapeRef(output.shape).drop_back(2));

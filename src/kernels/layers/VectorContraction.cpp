@@ -17,6 +17,9 @@ using schedule::Method;
 using targets::matrixOrder;
 using targets::Meaning;
 
+/// So many hide even a long epilogue.
+constexpr int64_t mostStepsToMix = 12;
+
 namespace {
 
 class VectorContraction : Contraction {
@@ -32,6 +35,8 @@ private:
   Values swapBlocks(Values vectors);
   Values joinSteps(ValueRange doubled);
   Values addDepth(const Place &place, int64_t steps, ValueRange sums) override;
+  Values addInLoop(const Place &place, int64_t steps, ValueRange sums);
+  void prefetch(const Place &place, int64_t steps);
   Values addSteps(const Place &place, int64_t steps, Values sums);
   void keepOrder(ValueRange sums);
   void beginStep(int64_t step, ValueRange sums);
@@ -75,13 +80,16 @@ private:
   int64_t unroll;
   /// A tile with too few sums to hide the multiplier's latency keeps several sets of them.
   int64_t copies = 1;
+  /// Among how many more steps the tile's backlog is spread.
+  int64_t stepsToMix;
 };
 
 } // namespace
 
 VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
     : Contraction(kernel, tile, kernel.layer.getTileAttr().getMethod() == Method::Plain),
-      method(shape.getMethod()), isDotProduct(kernel.multiplier.dotProduct), unroll(kernel.lanes) {
+      method(shape.getMethod()), isDotProduct(kernel.multiplier.dotProduct), unroll(kernel.lanes),
+      stepsToMix(std::min<int64_t>(taps.layout->steps, mostStepsToMix)) {
   if (method == Method::Plain)
     unroll = std::min(kernel.multiplier.stepsToUnroll(tile.size()), mostStepsToStream());
   else if (method == Method::Doubled)
@@ -190,18 +198,39 @@ Values VectorContraction::end(ValueRange sums) {
 // Loops
 //===----------------------------------------------------------------------===//
 
-Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange sums) {
-  int64_t passes = steps / unroll;
+void VectorContraction::prefetch(const Place &place, int64_t steps) {
   int64_t blockSize = std::min(shape.getBlock() * taps.layout->panelSize(shape.getVectors()),
                                place.filter.shape.back());
+  if (shape.getPrefetch())
+    taps.prefetch(kernel.advance(place.filter, blockSize), steps);
+}
+
+Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange starts) {
+  if (!tile.backlog || !tile.backlog->isWaiting())
+    return addInLoop(place, steps, starts);
+  // A loop of one or two passes would be no shorter.
+  int64_t mixed =
+      steps <= stepsToMix + 2 * unroll ? steps : stepsToMix + (steps - stepsToMix) % unroll;
+  prefetch(place, mixed);
+  Values sums = starts;
+  for (int64_t step = 0; step < mixed; ++step) {
+    addByBroadcast(place, step, copyFor(step, sums));
+    if (stepsToMix > 0)
+      tile.backlog->release(stepsToMix--);
+    keepOrder(sums);
+  }
+  return addInLoop(after(place, kernel.index(1), mixed), steps - mixed, sums);
+}
+
+Values VectorContraction::addInLoop(const Place &place, int64_t steps, ValueRange sums) {
+  int64_t passes = steps / unroll;
   Values debts(tile.pixels);
   if (method == Method::Complemented)
     for (int64_t pixel : place.pixels.set_bits())
       debts[pixel] = debtOf(place, pixel, steps);
   Values looped = kernel.loop(passes, sums, [&](Value pass, ValueRange carried) {
     Place here = after(place, pass, unroll);
-    if (shape.getPrefetch())
-      taps.prefetch(kernel.advance(here.filter, blockSize), unroll);
+    prefetch(here, unroll);
     return addSteps(here, unroll, carried);
   });
   if (passes == 1 || steps % unroll > 0)

@@ -312,6 +312,10 @@ void Lowering::lower(graph::RescaleOp op) {
     if (std::optional<Stairs> stairs = findStairs(op, results, isSigned))
       moved = hasIntegerForm ? byMultiplyHigh(op, *stairs, clamp.offset - late)
                              : byFloat(op, *stairs, clamp.offset - late);
+  // Its addend can be any float, so it may fit where a line in the low bits does not.
+  if (!moved && !isCheapAsItIs && hasFloatForm && !isSigned)
+    if (std::optional<Stairs> stairs = findStairs(op, results, /*isMirrored=*/false))
+      moved = byTwoLines(op, *stairs, clamp.offset - late);
   if (moved) {
     // A fitted formula is right only once it is clamped.
     clamp.range = {INT64_MIN / 2, INT64_MAX / 2};

@@ -100,7 +100,7 @@ static void steer(LayerOp layer, int64_t centre, const targets::Target &target) 
         layer.getContext(), pixels, /*vectors=*/1, lanes,
         blockFor(layer, pixels, lanes, Method::Steered, /*stretch=*/0, target), Method::Steered,
         isWorthPrefetching(layer, pixels, target), steeredGroup, Packing::Steered,
-        /*aligned=*/false, /*stretch=*/0, /*weave=*/0, /*strands=*/2);
+        /*aligned=*/false, /*stretch=*/0, /*weave=*/0, /*strands=*/2, /*overlap=*/false);
     if (!fitsInRegisters(layer, tile, target))
       break;
     if (double cycles = estimateCycles(layer, tile, target); cycles < leastCycles) {

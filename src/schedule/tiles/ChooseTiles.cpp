@@ -107,6 +107,7 @@ struct Form {
   int64_t lanes, group = 0;
   Packing packing = Packing::Plain;
   int64_t stretch = 0, weave = 0;
+  bool overlap = false;
 };
 
 /// What decides the order of a layer's packed weights.
@@ -242,6 +243,10 @@ static bool isAligned(Value input) {
 
 TileAttr Chooser::choose(LayerOp layer, std::optional<Panel> panel) const {
   SmallVector<Form> forms = formsOf(layer);
+  if (Form form = forms.front(); form.method == Method::Plain && canOverlap(layer, target)) {
+    form.overlap = true;
+    forms.push_back(form);
+  }
   int64_t lanes = forms.front().lanes;
   bool aligned = (lanes == 1 || forms.front().method == Method::Horizontal) &&
                  forms.front().group > 0 && layer.getKind() == Kind::Contract &&
@@ -254,7 +259,8 @@ TileAttr Chooser::choose(LayerOp layer, std::optional<Panel> panel) const {
         form.method == Method::SkipZeros ? form.stretch > 0
                                          : isWorthPrefetching(layer, pixels, target),
         form.group, form.packing, aligned, form.stretch, vectors % 2 == 0 ? form.weave : 0,
-        form.weave > 0 && vectors % 4 == 0 ? mostStrandsFor(layer, form.group, target) : 2);
+        form.weave > 0 && vectors % 4 == 0 ? mostStrandsFor(layer, form.group, target) : 2,
+        form.overlap);
   };
   TileAttr best = makeTile(1, 1, forms.front());
   // Each lane of a horizontal reduction has a register of its own, which is plenty.

@@ -169,12 +169,25 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
     return false;
   if (tile.getMethod() == Method::OuterProduct)
     return llvm::divideCeilSigned(pixels, matrixOrder) * vectors <= target.matrixAccumulators();
+  // The tile before waits in registers, and its epilogue needs a few more.
+  if (tile.getOverlap())
+    sums += sums + 2;
   if (tile.getMethod() == Method::Blocks)
     sums += pixels % 2 * vectors;
   // A vector unit reaches only every other general register.
   if (tile.getMethod() == Method::Horizontal)
     return vectors == 1 && 2 * pixels * channelsAtOnce(tile) <= available;
   return sums + factorRegisters(layer, tile, multiplier, target) <= available;
+}
+
+bool schedule::canOverlap(LayerOp layer, const targets::Target &target) {
+  // An epilogue needs pipes of its own. The tiles are half as large, so the weights must be near.
+  return layer.getKind() == Kind::Contract && target.tuning().separateAddsPerCycle > 0 &&
+         target.floatRegisters() > 16 && goalOf(layer) != Goal::Flash && layer.getDepth() > 0 &&
+         layer.getPixels() > 1 &&
+         layer.getDepth() * layer.getChannels() *
+                 graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1])) <=
+             target.tuning().l2Bytes / 8;
 }
 
 bool schedule::unrollsRows(LayerOp layer, const targets::Target &target) {
@@ -195,6 +208,8 @@ bool schedule::unrollsRows(LayerOp layer, const targets::Target &target) {
   int64_t mostSteps =
       layer.getKind() == Kind::Depthwise || Multiplier(layer, tile, target).isScalarInteger ? 20
                                                                                             : 0;
+  if (tile.getOverlap())
+    mostSteps = INT64_MAX;
   return hasInside && layout.steps > layout.stepsPerRow && layout.steps <= mostSteps;
 }
 
@@ -380,9 +395,12 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
   for (const Run &pixels : pixelRuns(layer, tile.getPixels()))
     for (const Run &panel : panels) {
       double vectors = llvm::divideCeil(panel.size, tile.getLanes()), sums = pixels.size * vectors;
+      double finishing = Work{sums * epilogueOps, sums * accesses}.cycles(tuning, multiplier);
       double each = depth * stepOf(layer, tile, pixels.size, vectors, multiplier, target)
                                 .cycles(tuning, multiplier) +
-                    Work{sums * epilogueOps, sums * accesses}.cycles(tuning, multiplier) + overhead;
+                    finishing + overhead;
+      if (tile.getOverlap())
+        each -= 0.6 * finishing * (1 - 1.0 / llvm::divideCeil(layer.getPixels(), tile.getPixels()));
       // A vector that narrows to one word has to be taken out of its register to be stored.
       if (storesWords && int64_t(vectors) % 2 == 1)
         each += Work{.shuffles = 6.0 * pixels.size}.cycles(tuning, multiplier);

@@ -27,6 +27,9 @@ bool fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Target &target
 /// The cycles for the whole layer, if its data were in the nearest cache.
 double estimateCycles(LayerOp layer, TileAttr tile, const targets::Target &target);
 
+/// Whether a contraction can gain from finishing each tile while it computes the next.
+bool canOverlap(LayerOp layer, const targets::Target &target);
+
 /// Whether a row of the window is so little work that looping over the rows would show. The rows of
 /// the output that meet no padding then have code of their own.
 bool unrollsRows(LayerOp layer, const targets::Target &target);
