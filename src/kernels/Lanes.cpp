@@ -104,7 +104,8 @@ void kernels::onlyIf(Emitter &e, Value condition, function_ref<void()> body) {
   });
 }
 
-Values kernels::forEachBit(Emitter &e, Value word, ValueRange carried, Emitter::LoopBody body) {
+Values kernels::forEachBits(Emitter &e, Value word, int64_t count, ValueRange carried,
+                            function_ref<Values(ValueRange, ValueRange)> body) {
   auto constant = [&](int64_t value) {
     return arith::ConstantIntOp::create(e, word.getType(), value);
   };
@@ -117,9 +118,13 @@ Values kernels::forEachBit(Emitter &e, Value word, ValueRange carried, Emitter::
       },
       [&](ValueRange values) {
         Value rest = values.back();
-        Values next = body(LLVM::CountTrailingZerosOp::create(e, rest.getType(), rest, true),
-                           values.drop_back());
-        next.push_back(arith::AndIOp::create(e, rest, arith::SubIOp::create(e, rest, constant(1))));
+        Values bits(count);
+        for (Value &bit : bits) {
+          bit = LLVM::CountTrailingZerosOp::create(e, rest.getType(), rest, true);
+          rest = arith::AndIOp::create(e, rest, arith::SubIOp::create(e, rest, constant(1)));
+        }
+        Values next = body(bits, values.drop_back());
+        next.push_back(rest);
         return next;
       });
   all.pop_back();

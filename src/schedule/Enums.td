@@ -54,6 +54,8 @@ def Packing : I32EnumAttr<"Packing", "what the elements of a packed filter are",
     // For Method::Steered, each weight's size and the index of its input.
     I32EnumAttrCase<"Steered", 5, "steered">,
     // For Method::Traded, floats of like sizes, with the factors that make them so.
-    I32EnumAttrCase<"Balanced", 6, "balanced">]> {
+    I32EnumAttrCase<"Balanced", 6, "balanced">,
+    // For a single row that skips zeros: a panel is columns of one cache line, one after the other.
+    I32EnumAttrCase<"Columns", 7, "columns">]> {
   let cppNamespace = "::aotc::schedule";
 }

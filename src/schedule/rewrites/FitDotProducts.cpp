@@ -5,6 +5,7 @@
 #include "graph/Builder.h"
 #include "schedule/Goal.h"
 #include "schedule/Passes.h"
+#include "schedule/rewrites/Winograd.h"
 #include "schedule/tiles/CostModel.h"
 #include "schedule/tiles/Multiplier.h"
 #include "schedule/tiles/Tiling.h"
@@ -65,6 +66,9 @@ struct Product {
   int64_t taps() const { return elementCount(collect(windows, &Window::size)); }
   bool isOneRow() const {
     return elementCount(shapeOf(op->getResult(0))) == channels() && !runTimeBatchOf(op);
+  }
+  bool suitsWinograd() const {
+    return isa<ConvOp>(op) && weightsAreBytes && inputBits() == 8 && largestInput <= UINT8_MAX;
   }
   bool isDepthwise() const { return groups > 1 && depthOfTap() == 1; }
 };
@@ -208,6 +212,9 @@ static Plan choosePlan(const Product &product, const targets::Target &target) {
     bool isShort = dot->meaning == targets::Meaning::ShortDotProduct;
     if (isShort)
       plan.cycles *= schedule::slowdownOf(std::max<int64_t>(stretch, 1));
+    // Bytes leave no room for its transforms.
+    if (weights.isInteger(16) && product.suitsWinograd() && stretch < 4)
+      plan.cycles /= schedule::gainOfWinograd(cast<ConvOp>(product.op), product.largestSum, target);
     plan.input = isShort && complementsWeights ? weights : schedule::inputTypeOf(*dot, context);
     plan.weights = IntegerType::get(context, product.weightsAreBytes ? 8 : 16);
     if (plan.cycles < best.cycles)
@@ -367,8 +374,7 @@ void Fitter::fit(Operation *op) {
       multiply(b, product, plan, x,
                {plan.input.isF32() ? plan.input : b.getI32Type(), product.sums.zeroPoint + offset});
   if (auto conv = sums.getDefiningOp<ConvOp>();
-      conv && plan.input.isInteger(16) && plan.weights.isInteger(8) && product.inputBits() == 8 &&
-      product.largestInput <= UINT8_MAX)
+      conv && plan.input.isInteger(16) && product.suitsWinograd())
     conv->setAttr(schedule::largestSumAttribute, b.getI64IntegerAttr(product.largestSum));
   op->getResult(0).replaceAllUsesWith(
       b.reshape(b.convert(sums, product.sums.type), shapeOf(op->getResult(0))));

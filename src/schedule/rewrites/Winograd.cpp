@@ -8,12 +8,15 @@
 // In integers it is exact: G is scaled up to whole numbers, the sums may wrap, and the scale is
 // divided out at the end.
 
+#include "schedule/rewrites/Winograd.h"
+
 #include "graph/Batch.h"
 #include "graph/Builder.h"
 #include "schedule/Goal.h"
 #include "schedule/Passes.h"
 #include "schedule/tiles/CostModel.h"
 #include "schedule/tiles/Multiplier.h"
+#include "schedule/tiles/Trading.h"
 #include "support/Pass.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -24,6 +27,7 @@
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::graph;
+using schedule::Goal;
 
 namespace {
 
@@ -238,21 +242,24 @@ static int64_t countTapsInside(const Window &window, int64_t size) {
 }
 
 /// The cycles with so many `points` in each transform; with 0, those of the convolution as it is.
-static double estimateCycles(ConvOp op, int64_t points, const targets::Target &target) {
-  // Weights are too many to stay near, and the transforms' results go at least to the second level.
-  constexpr double weightBytesPerCycle = 8, storedElementsPerCycle = 4;
+static double estimateCycles(ConvOp op, int64_t points, bool areWeightsNear,
+                             const targets::Target &target) {
+  Type input =
+      elementTypeOf(op).isF32() ? elementTypeOf(op) : IntegerType::get(op.getContext(), 16);
+  double weightBytesPerCycle = areWeightsNear ? 32 : 8;
+  // The transforms' results go at least to the second level.
+  constexpr double storedElementsPerCycle = 4;
   double floatRate = target.floatLanes() * target.tuning().multiplyAddsPerCycle, rate = floatRate;
-  double weightBytes = byteWidth(elementTypeOf(points == 0 ? op.getFilter() : op.getInput()));
+  double weightBytes = byteWidth(points == 0 ? elementTypeOf(op.getFilter()) : input);
   for (const targets::Instruction *dot : schedule::dotProductsFor(schedule::Method::Plain, target))
-    if (schedule::inputTypeOf(*dot, op.getContext()) == elementTypeOf(op.getInput())) {
+    if (schedule::inputTypeOf(*dot, op.getContext()) == input) {
       rate = dot->source.lanes * dot->perCycle;
       break;
     }
   double inputs = shapeOf(op.getInput()).back();
   double channels = llvm::alignTo(shapeOf(op).back(), target.floatLanes());
   double bothSides =
-      double(llvm::alignTo(inputs, target.floatLanes()) * byteWidth(elementTypeOf(op.getInput()))) /
-          sizeof(float) +
+      double(llvm::alignTo(inputs, target.floatLanes()) * byteWidth(input)) / sizeof(float) +
       channels;
 
   double matrices = 1, rows = double(shapeOf(op).front()) / batchRowsOf(op), transformed = 0;
@@ -267,6 +274,8 @@ static double estimateCycles(ConvOp op, int64_t points, const targets::Target &t
     rows *= window.dilation * llvm::divideCeil(window.outputSize(size), outputs * window.dilation);
     transformed = transformed * outputs + (matrices *= points);
   }
+  if (points > 0 && elementTypeOf(op).isF32())
+    rate *= schedule::gainOfTrading(rows, channels, target);
   double products = matrices * rows * inputs * channels / rate;
   double streaming = matrices * inputs * channels * weightBytes / weightBytesPerCycle;
   double transforms = transformed * rows * bothSides *
@@ -274,49 +283,73 @@ static double estimateCycles(ConvOp op, int64_t points, const targets::Target &t
   return std::hypot(products, streaming) + transforms;
 }
 
-static void consider(ConvOp op, const targets::Target &target) {
-  std::optional<Tensor> filter = Tensor::ofConstant(op.getFilter());
+// It takes more weights, and more of the arena, so a small gain is not enough.
+constexpr double leastGain = 1.15;
+
+/// The best number of points, or 0. Floats have no `largestSum`.
+static int64_t choosePoints(ConvOp op, std::optional<int64_t> largestSum, bool areWeightsNear,
+                            const targets::Target &target) {
+  Goal goal = schedule::goalOf(op);
+  // The estimate for integers is made for vectors and caches.
+  bool isWanted = schedule::hasMemoryToSpare(target) ? goal == Goal::Default || goal == Goal::Speed
+                                                     : goal == Goal::Speed && !largestSum;
   SmallVector<Window> windows = op.getWindows();
   Shape taps = collect(windows, &Window::size);
   llvm::erase(taps, 1);
-  bool isFloat = elementTypeOf(op.getFilter()).isF32() && elementTypeOf(op.getInput()).isF32();
-  auto largestSum = op->getAttrOfType<IntegerAttr>(schedule::largestSumAttribute);
-  if (!filter || (!isFloat && !largestSum) || op.getGroups() != 1 || taps.empty() ||
-      taps.size() > 2 || elementCount(collect(windows, &Window::stride)) != 1)
-    return;
+  if (!isWanted || op.getGroups() != 1 || taps.empty() || taps.size() > 2 ||
+      elementCount(collect(windows, &Window::stride)) != 1)
+    return 0;
 
   auto isAccurate = [&](int64_t points) {
     // Eight points along one dimension lose as many digits as six along each of two.
-    if (isFloat)
+    if (!largestSum)
       return points <= 6 || taps.size() == 1;
     // Only the powers of two in the scale take room in a sum.
     return points <= 6 && llvm::count(taps, 3) == std::ssize(taps) &&
-           largestSum.getInt() <= INT32_MAX >>
+           *largestSum <= INT32_MAX >>
                (taps.size() * std::countr_zero<uint64_t>(integerScale(points)));
   };
-  // It takes more weights, and more of the arena, so a small gain is not enough.
-  constexpr double leastGain = 1.15, mostWeights = 4;
+  constexpr double mostWeights = 4;
   int64_t best = 0;
-  double least = estimateCycles(op, best, target);
+  double least = estimateCycles(op, best, areWeightsNear, target);
   for (int64_t points : {4, 6, 8})
     if (points > *llvm::max_element(taps) && isAccurate(points) &&
         std::pow(points, taps.size()) <= mostWeights * elementCount(taps))
-      if (double cycles = estimateCycles(op, points, target); cycles * leastGain < least) {
+      if (double cycles = estimateCycles(op, points, areWeightsNear, target);
+          cycles * leastGain < least) {
         least = cycles;
         best = points;
       }
-  if (best > 0)
-    rewrite(op, *filter, best);
+  return best;
+}
+
+double schedule::gainOfWinograd(ConvOp op, int64_t largestSum, const targets::Target &target) {
+  int64_t points = choosePoints(op, largestSum, /*areWeightsNear=*/false, target);
+  auto cyclesWith = [&](int64_t count) {
+    return ::estimateCycles(op, count, /*areWeightsNear=*/false, target);
+  };
+  return points == 0 ? 1 : cyclesWith(0) / cyclesWith(points) / leastGain;
+}
+
+static void consider(ConvOp op, bool areWeightsNear, const targets::Target &target) {
+  std::optional<Tensor> filter = Tensor::ofConstant(op.getFilter());
+  bool isFloat = elementTypeOf(op.getFilter()).isF32() && elementTypeOf(op.getInput()).isF32();
+  std::optional<int64_t> largestSum;
+  if (auto bound = op->getAttrOfType<IntegerAttr>(schedule::largestSumAttribute))
+    largestSum = bound.getInt();
+  if (!filter || (!isFloat && !largestSum))
+    return;
+  if (int64_t points = choosePoints(op, largestSum, areWeightsNear, target))
+    rewrite(op, *filter, points);
 }
 
 std::unique_ptr<Pass> schedule::createWinogradPass(const targets::Target &target) {
   return makePass("winograd", [&target](ModuleOp module) {
-    Goal goal = goalOf(module);
-    module.walk([&](ConvOp op) {
-      // The estimate for integers is made for vectors and caches.
-      if (hasMemoryToSpare(target) ? goal == Goal::Default || goal == Goal::Speed
-                                   : goal == Goal::Speed && elementTypeOf(op).isF32())
-        consider(op, target);
+    int64_t weightBytes = 0;
+    module.walk([&](graph::ConstantOp op) {
+      weightBytes += elementCount(shapeOf(op)) * byteWidth(elementTypeOf(op));
     });
+    module.walk(
+        [&](ConvOp op) { consider(op, weightBytes <= target.tuning().l2Bytes / 2, target); });
   });
 }

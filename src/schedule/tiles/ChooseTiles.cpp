@@ -206,12 +206,22 @@ SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
       forms.push_back({Method::Complemented, dot->type.lanes, targets::groupOf(*dot),
                        Packing::Plain,
                        /*stretch=*/1, weaveFor(layer, *dot, target)});
+  if (!forms.empty() && forms.front().method == Method::Plain &&
+      layer.getKind() == Kind::Contract && forms.front().group == 4 &&
+      canSkipZeros(layer, forms.front().lanes, target)) {
+    Form form = forms.front();
+    form.method = Method::SkipZeros;
+    form.packing = Packing::Columns;
+    forms.push_back(form);
+  }
   if (!forms.empty())
     return forms;
   int64_t lanes = lanesFor(layer, target);
   for (Method method : methodsFor(layer, lanes, target))
     forms.push_back(
         {method, lanes, 0, filter ? packingFor(layer, *filter, nullptr) : Packing::Plain});
+  if (forms.back().method == Method::SkipZeros && canTakeColumns(layer, lanes, target))
+    forms.back().packing = Packing::Columns;
   if (Form form = forms.back(); form.method == Method::SkipZeros &&
                                 layer.getDepth() > target.pointerBits() && canGoInPieces(layer)) {
     form.stretch = target.pointerBits();

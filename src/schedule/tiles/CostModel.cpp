@@ -37,8 +37,9 @@ struct Work {
 } // namespace
 
 bool schedule::loadsItsFactor(int64_t lanes, LayerOp layer, const targets::Target &target) {
-  const targets::Instruction *fused = target.find(
-      targets::Meaning::MultiplyAdd, mlir::VectorType::get(lanes, layer.getValueType()));
+  const targets::Instruction *fused =
+      target.find(targets::Meaning::MultiplyAdd,
+                  mlir::VectorType::get(lanes, mlir::Float32Type::get(layer.getContext())));
   return fused && fused->hasMemoryForm;
 }
 
@@ -108,7 +109,7 @@ static int64_t factorRegisters(LayerOp layer, TileAttr tile, const Multiplier &m
     return pixels + 2;
   // An input, and the zeros to compare with. Weights may need two, since they are loaded in pairs.
   if (tile.getMethod() == Method::SkipZeros && !loadsItsFactor(tile.getLanes(), layer, target))
-    return 4;
+    return tile.getGroup() > 0 ? 6 : 4;
   // A pair's weights, one pixel's inputs, and their two sums.
   if (tile.getMethod() == Method::Traded)
     return 2 * vectors + 4;
@@ -140,6 +141,18 @@ int64_t schedule::keptWeights(LayerOp layer, TileAttr tile, const targets::Targe
          2 * std::min(tile.getVectors(), tile.getGroup());
 }
 
+/// Of a contraction, whatever its sums take.
+static int64_t mostPixels(LayerOp layer, TileAttr tile, const targets::Target &target) {
+  if (tile.getMethod() == Method::Traded)
+    return std::min(mostBalancedInputs / tile.getStretch(), tile.getLanes());
+  // Each pixel may need a pointer of its own, beside those of the loops around. Where operands can
+  // be in memory, any offset will do instead.
+  constexpr int64_t otherPointers = 6;
+  bool takesOffsets = loadsItsFactor(target.floatLanes(), layer, target);
+  return std::max<int64_t>({2, target.generalRegisters() - otherPointers,
+                            takesOffsets ? target.floatRegisters() / 2 : 0});
+}
+
 bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Target &target) {
   Multiplier multiplier(layer, tile, target);
   int64_t pixels = tile.getPixels(), vectors = tile.getVectors(), sums = pixels * vectors;
@@ -156,13 +169,10 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
   if (layer.getKind() != Kind::Contract)
     return sums <= available / 2;
 
-  if (tile.getMethod() == Method::SkipZeros && pixels > 1)
+  if (tile.getMethod() == Method::SkipZeros &&
+      (pixels > 1 || vectors % std::max<int64_t>(tile.getGroup(), 1) != 0))
     return false;
-  // Each pixel may need a pointer of its own, beside those of the loops around.
-  constexpr int64_t otherPointers = 6;
-  if (pixels > (tile.getMethod() == Method::Traded
-                    ? std::min(mostBalancedInputs / tile.getStretch(), tile.getLanes())
-                    : std::max<int64_t>(2, target.generalRegisters() - otherPointers)))
+  if (pixels > mostPixels(layer, tile, target))
     return false;
   // Naming one of many narrow lanes leaves an instruction fewer bits to name their register.
   if (tile.getMethod() == Method::ByLane && tile.getGroup() == 1 && pixels > available / 4)
@@ -182,9 +192,8 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
 
 bool schedule::canOverlap(LayerOp layer, const targets::Target &target) {
   // An epilogue needs pipes of its own. The tiles are half as large, so the weights must be near.
-  return layer.getKind() == Kind::Contract && target.tuning().separateAddsPerCycle > 0 &&
-         target.floatRegisters() > 16 && goalOf(layer) != Goal::Flash && layer.getDepth() > 0 &&
-         layer.getPixels() > 1 &&
+  return layer.getKind() == Kind::Contract && hasSparePipes(target) &&
+         goalOf(layer) != Goal::Flash && layer.getDepth() > 0 && layer.getPixels() > 1 &&
          layer.getDepth() * layer.getChannels() *
                  graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1])) <=
              target.tuning().l2Bytes / 8;
@@ -222,11 +231,9 @@ static double unpacking(LayerOp layer, TileAttr tile, const Multiplier &multipli
   mlir::Type factor = multiplier.dotProduct
                           ? weightTypeOf(*multiplier.dotProduct, layer.getContext())
                           : layer.getValueType();
-  if (tile.getPacking() == Packing::Plain || tile.getPacking() == Packing::Balanced)
-    return stored != factor && tile.getLanes() > 1;
-  return tile.getPacking() == Packing::Widened  ? 0
-         : tile.getPacking() == Packing::Folded ? 0.5
-                                                : 1.5;
+  if (holdsPairs(tile.getPacking()))
+    return tile.getPacking() == Packing::Folded ? 0.5 : 1.5;
+  return tile.getPacking() != Packing::Widened && stored != factor && tile.getLanes() > 1;
 }
 
 /// Whether one panel's weights can stay in the nearest cache while all pixels go by. Short pixels

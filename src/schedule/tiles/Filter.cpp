@@ -89,6 +89,9 @@ FilterLayout::FilterLayout(LayerOp layer, TileAttr tile)
     stepsPerRow = stepsInPhase(0) + (phases == 2 ? stepsInPhase(1) : 0);
   }
   steps = stepsPerRow * elementCount(collect(ArrayRef(windows).drop_back(), &Window::size));
+  // Otherwise all columns could fall on the same sets of a cache.
+  if (tile.getPacking() == Packing::Columns)
+    ++steps;
   if (tile.getPacking() == Packing::Balanced)
     steps += TradedWeights * llvm::divideCeilSigned(steps, tile.getStretch());
 }

@@ -61,6 +61,12 @@ struct FilterLayout {
   int64_t stepsPerRow, steps;
 };
 
+/// With `Packing::Columns`, a line of bytes holds four vectors of channels. This is the byte for
+/// one of their lanes: where interleaving two lines within each 16 bytes takes it from.
+inline int64_t byteInColumn(int64_t vector, int64_t lane) {
+  return lane / 4 * 16 + vector / 2 * 8 + lane % 4 * 2 + vector % 2;
+}
+
 /// Whether each element of a packed filter holds the weights of two vectors.
 inline bool holdsPairs(Packing packing) {
   return packing == Packing::Paired || packing == Packing::Folded || packing == Packing::Nibbles;

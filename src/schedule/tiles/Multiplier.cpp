@@ -36,7 +36,7 @@ SmallVector<const Instruction *> schedule::dotProductsFor(Method method,
         bool isHorizontal = row->type.lanes == 1 && target.floatLanes() > 1;
         return method == Method::Horizontal
                    ? isHorizontal && groupOf(*row) > 2
-                   : !isHorizontal && (method == Method::Plain || row->hasLaneForm);
+                   : !isHorizontal && (method != Method::ByLane || row->hasLaneForm);
       });
 }
 

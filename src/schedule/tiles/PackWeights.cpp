@@ -12,7 +12,7 @@ using namespace aotc;
 using namespace aotc::schedule;
 
 static Type storedType(Type given, Packing packing) {
-  if (packing == Packing::Plain || packing == Packing::Steered || packing == Packing::Balanced)
+  if (packing != Packing::Widened && !holdsPairs(packing))
     return given;
   return IntegerType::get(given.getContext(), packing == Packing::Nibbles ? 8 : 16);
 }
@@ -67,8 +67,29 @@ static void packSteeredMatrix(const graph::Tensor &source, const View &matrix,
   }
 }
 
+template <typename Element>
+static void packColumns(const graph::Tensor &source, const View &matrix, const FilterLayout &layout,
+                        char *bytes) {
+  const Element *in = source.elements<Element>().data() + matrix.offset;
+  auto *out = reinterpret_cast<Element *>(bytes);
+  int64_t lanes = layout.tile.getLanes(), line = lanes * layout.group, depth = matrix.shape[0];
+  for (int64_t row = 0; row < depth; ++row)
+    for (int64_t channel = 0; channel < matrix.shape[1]; ++channel) {
+      int64_t within = channel % line;
+      out[(channel / line * layout.steps * layout.group + row) * line +
+          (layout.group == 1 ? within : byteInColumn(within / lanes, within % lanes))] =
+          in[row * matrix.strides[0] + channel];
+    }
+}
+
 /// Floats are moved as integers of their width.
-static auto packerFor(int64_t givenBytes, int64_t storedBytes) {
+static auto packerFor(Packing packing, int64_t givenBytes, int64_t storedBytes) {
+  if (packing == Packing::Steered)
+    return packSteeredMatrix;
+  if (packing == Packing::Balanced)
+    return packBalanced;
+  if (packing == Packing::Columns)
+    return givenBytes == 1 ? packColumns<int8_t> : packColumns<int32_t>;
   if (givenBytes == 1)
     return storedBytes == 1 ? packMatrix<int8_t, int8_t> : packMatrix<int8_t, int16_t>;
   if (givenBytes == 2)
@@ -99,10 +120,7 @@ static void pack(LayerOp layer) {
   graph::Tensor source(constant.getValue());
   graph::Tensor packed(shape, storedType(source.elementType(), tile.getPacking()));
   int64_t width = graph::byteWidth(packed.elementType());
-  auto packer = tile.getPacking() == Packing::Steered ? packSteeredMatrix
-                : tile.getPacking() == Packing::Balanced
-                    ? packBalanced
-                    : packerFor(graph::byteWidth(source.elementType()), width);
+  auto packer = packerFor(tile.getPacking(), graph::byteWidth(source.elementType()), width);
   char *out = packed.bytes().data();
   forEachMatrix(filter, [&](const View &matrix) {
     packer(source, matrix, layout, out);

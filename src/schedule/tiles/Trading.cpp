@@ -78,6 +78,9 @@ BalancedPiece::BalancedPiece(const graph::Tensor &source, const View &matrix, in
 }
 
 bool BalancedPiece::isDense() const {
+  // A product by whole numbers may be meant to be exact.
+  if (llvm::all_of(weights, [](float weight) { return std::fmod(weight, 0x1p-10F) == 0; }))
+    return false;
   // Inputs that training has given up on are mostly zeros, and better skipped.
   if (llvm::count_if(factors, [](float factor) { return std::abs(factor) < 0x1p-20F; }) > depth / 8)
     return false;
@@ -100,9 +103,19 @@ bool BalancedPiece::isDense() const {
   return small - rows * (channels - columns) <= rows * columns / 3;
 }
 
-int64_t schedule::tradedPieceFor(LayerOp layer, int64_t lanes, const targets::Target &target) {
+static bool canTrade(double usesOfEachWeight, const targets::Target &target) {
   // With fewer, fetching the weights takes longer than multiplying by them.
   constexpr int64_t leastUses = 8;
+  return hasSparePipes(target) && usesOfEachWeight >= leastUses;
+}
+
+double schedule::gainOfTrading(double rows, double channels, const targets::Target &target) {
+  // Balancing the inputs takes about as long as so many more channels.
+  constexpr double balancing = 16, most = 1.36;
+  return canTrade(rows, target) ? std::max(1.0, most * channels / (channels + balancing)) : 1;
+}
+
+int64_t schedule::tradedPieceFor(LayerOp layer, int64_t lanes, const targets::Target &target) {
   // So deep a piece leaves room for enough pixels to share each weight.
   constexpr int64_t leastPixels = 7;
   View filter = View::of(layer.getInputs()[1]);
@@ -113,10 +126,9 @@ int64_t schedule::tradedPieceFor(LayerOp layer, int64_t lanes, const targets::Ta
            window.position(graph::shapeOf(layer.getOutput())[dim] - 1, 0) <
                graph::shapeOf(layer.getInputs()[0])[dim];
   };
-  if (target.tuning().separateAddsPerCycle == 0 || target.floatRegisters() <= 16 || !constant ||
+  if (!canTrade(usesOfEachWeight(layer), target) || !constant ||
       !graph::elementTypeOf(constant).isF32() || !layer.getValueType().isF32() ||
-      layer.getDepth() < lanes || usesOfEachWeight(layer) < leastUses ||
-      !llvm::all_of(llvm::seq(layer.getPositionCount()), isPointwise))
+      layer.getDepth() < lanes || !llvm::all_of(llvm::seq(layer.getPositionCount()), isPointwise))
     return 0;
 
   int64_t vectors = llvm::divideCeil(layer.getDepth(), lanes);

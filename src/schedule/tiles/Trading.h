@@ -33,6 +33,9 @@ inline constexpr int64_t mostBalancedInputs = 2048;
 /// The depth of a piece, if a contraction can use `Method::Traded`, and otherwise 0.
 int64_t tradedPieceFor(LayerOp layer, int64_t lanes, const targets::Target &target);
 
+/// Roughly how many times as fast it makes a dense matmul of so many rows and channels.
+double gainOfTrading(double rows, double channels, const targets::Target &target);
+
 /// Packs a [depth, channels] `matrix` of `source`.
 void packBalanced(const graph::Tensor &source, const View &matrix, const FilterLayout &layout,
                   char *bytes);

@@ -1,5 +1,7 @@
 #include "schedule/tiles/Zeros.h"
 
+#include "graph/Batch.h"
+#include "graph/Tensor.h"
 #include "schedule/View.h"
 #include "schedule/tiles/CostModel.h"
 
@@ -52,13 +54,28 @@ static bool addsRectified(Value value) {
 }
 
 bool schedule::canSkipZeros(LayerOp layer, int64_t lanes, const targets::Target &target) {
-  if (lanes == 1 || !hasMemoryToSpare(target) || !layer.getValueType().isF32() ||
+  if (lanes == 1 || !hasMemoryToSpare(target) ||
       elementCount(collect(layer.getAllWindows(), &Window::size)) != 1 ||
       !baseOf(layer.getInputs()[1]).getDefiningOp<ConstantOp>())
     return false;
+  // Bytes whose zero is their least value come from a ReLU.
+  if (!layer.getValueType().isF32())
+    return graph::elementTypeOf(layer.getInputs()[0]).isUnsignedInteger(8) &&
+           layer.getZeroPoint() == 0 && canTakeColumns(layer, lanes, target) &&
+           layer.getChannels() % target.tuning().cacheLineBytes == 0;
   SmallVector<Value> relus = relusUnder(layer.getInputs()[0]);
   // A tile of several pixels shares its weights. Beating that takes many zeros, and no loads.
   return !relus.empty() &&
          (layer.getRows() * layer.getPixels() == 1 ||
           (loadsItsFactor(lanes, layer, target) && llvm::none_of(relus, addsRectified)));
+}
+
+bool schedule::canTakeColumns(LayerOp layer, int64_t lanes, const targets::Target &target) {
+  constexpr int64_t mostStreams = 12;
+  int64_t line = target.tuning().cacheLineBytes,
+          bytes = graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1]));
+  return layer.getRows() * layer.getPixels() == 1 && !graph::runTimeBatchOf(layer) &&
+         lanes * int64_t(sizeof(float)) == line &&
+         layer.getChannels() * bytes <= mostStreams * line &&
+         bytes == graph::byteWidth(graph::elementTypeOf(layer.getInputs()[0]));
 }
