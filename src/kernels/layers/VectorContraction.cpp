@@ -25,7 +25,7 @@ namespace {
 class VectorContraction : Contraction {
 public:
   VectorContraction(Kernel &kernel, const Tile &tile);
-  Values compute() { return end(addTaps(begin())); }
+  Values compute();
 
 private:
   int64_t mostStepsToStream() const;
@@ -35,6 +35,8 @@ private:
   Values swapBlocks(Values vectors);
   Values joinSteps(ValueRange doubled);
   Values addDepth(const Place &place, int64_t steps, ValueRange sums) override;
+  Values addColumns(const Cursor &input, const Cursor &filter, Values sums);
+  void takeTurnWithBacklog(int64_t steps, ValueRange sums);
   Values addInLoop(const Place &place, int64_t steps, ValueRange sums);
   void prefetch(const Place &place, int64_t steps);
   Values addSteps(const Place &place, int64_t steps, Values sums);
@@ -198,6 +200,37 @@ Values VectorContraction::end(ValueRange sums) {
 // Loops
 //===----------------------------------------------------------------------===//
 
+Values VectorContraction::compute() {
+  if (!schedule::sharesColumns(kernel.layer, shape, tile.vectors, kernel.target))
+    return end(addTaps(begin()));
+  return end(taps.forEachRow(begin(), [&](const Cursor &input, const Cursor &filter, Values sums) {
+    llvm::SmallBitVector all(tile.pixels, true);
+    auto add = [&](Value step, ValueRange before) {
+      Cursor weights = kernel.advance(filter, step, taps.stepStride);
+      prefetch({input, kernel.advance(filter, step, taps.window.size * taps.stepStride), all},
+               taps.window.size);
+      return addColumns(kernel.advance(input, step, input.strides.back() * group), weights, before);
+    };
+    // With few steps, a loop would not repay its own instructions.
+    constexpr int64_t mostUnrolled = 4;
+    int64_t done = 0;
+    for (; done < stepsPerTap &&
+           (stepsPerTap <= mostUnrolled || (tile.backlog && tile.backlog->isWaiting()));
+         ++done) {
+      sums = add(kernel.index(done), sums);
+      takeTurnWithBacklog(taps.window.size, sums);
+    }
+    return kernel.loop(kernel.index(done), kernel.index(stepsPerTap), sums, add);
+  }));
+}
+
+/// Follows so many `steps` with their share of the backlog, if there is any.
+void VectorContraction::takeTurnWithBacklog(int64_t steps, ValueRange sums) {
+  for (; steps > 0 && stepsToMix > 0 && tile.backlog && tile.backlog->isWaiting(); --steps)
+    tile.backlog->release(stepsToMix--);
+  keepOrder(sums);
+}
+
 void VectorContraction::prefetch(const Place &place, int64_t steps) {
   int64_t blockSize = std::min(shape.getBlock() * taps.layout->panelSize(shape.getVectors()),
                                place.filter.shape.back());
@@ -215,9 +248,7 @@ Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange
   Values sums = starts;
   for (int64_t step = 0; step < mixed; ++step) {
     addByBroadcast(place, step, copyFor(step, sums));
-    if (stepsToMix > 0)
-      tile.backlog->release(stepsToMix--);
-    keepOrder(sums);
+    takeTurnWithBacklog(1, sums);
   }
   return addInLoop(after(place, kernel.index(1), mixed), steps - mixed, sums);
 }
@@ -325,6 +356,29 @@ void VectorContraction::addByBroadcast(const Place &place, int64_t step,
     if (then)
       then(pixel * tile.vectors + vector);
   }
+}
+
+/// One step of each tap along the pixels.
+Values VectorContraction::addColumns(const Cursor &input, const Cursor &filter, Values sums) {
+  const Window &window = taps.window;
+  llvm::SmallBitVector first(1, true);
+  auto weights = llvm::map_to_vector(llvm::seq(window.size), [&](int64_t tap) {
+    return taps.loadWeights(filter, tap * stepsPerTap, 0, tile.vectors);
+  });
+  for (int64_t column : llvm::seq((tile.pixels - 1) * window.stride + window.size)) {
+    Value x;
+    for (int64_t tap = column % window.stride; tap < window.size; tap += window.stride) {
+      int64_t pixel = (column - tap) / window.stride;
+      if (pixel < 0 || pixel >= tile.pixels || !taps.isInside(pixel, tap))
+        continue;
+      if (!x)
+        x = broadcastInput({kernel.advance(input, column * taps.tapStride), filter, first}, 0, 0);
+      for (auto [sum, weight] :
+           llvm::zip(copyFor(tap, sums).drop_front(pixel * tile.vectors), weights[tap]))
+        sum = kernel.addProducts(weight, x, sum);
+    }
+  }
+  return sums;
 }
 
 /// Even lanes take the first of one or two `steps`, and odd lanes the second.

@@ -148,7 +148,7 @@ static int64_t mostPixels(LayerOp layer, TileAttr tile, const targets::Target &t
   // Each pixel may need a pointer of its own, beside those of the loops around. Where operands can
   // be in memory, any offset will do instead.
   constexpr int64_t otherPointers = 6;
-  bool takesOffsets = loadsItsFactor(target.floatLanes(), layer, target);
+  bool takesOffsets = layer.sharesFilter() && loadsItsFactor(target.floatLanes(), layer, target);
   return std::max<int64_t>({2, target.generalRegisters() - otherPointers,
                             takesOffsets ? target.floatRegisters() / 2 : 0});
 }
@@ -188,6 +188,14 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
   if (tile.getMethod() == Method::Horizontal)
     return vectors == 1 && 2 * pixels * channelsAtOnce(tile) <= available;
   return sums + factorRegisters(layer, tile, multiplier, target) <= available;
+}
+
+bool schedule::sharesColumns(LayerOp layer, TileAttr tile, int64_t vectors,
+                             const targets::Target &target) {
+  Window window = layer.getAllWindows().back();
+  return vectors == 1 && tile.getMethod() == Method::Plain && target.floatRegisters() > 16 &&
+         loadsItsFactor(tile.getLanes(), layer, target) && window.dilation == 1 &&
+         window.size > window.stride && window.size <= 3;
 }
 
 bool schedule::canOverlap(LayerOp layer, const targets::Target &target) {
@@ -290,6 +298,10 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
     if (multiplier.isScalarInteger)
       return {sums, pixels + (holdsPairs(tile.getPacking()) ? std::ceil(vectors / 2) : vectors),
               unpacked};
+    if (sharesColumns(layer, tile, vectors, target)) {
+      Window window = layer.getAllWindows().back();
+      pixels = (pixels - 1) * window.stride / window.size + 1;
+    }
     return {sums, weightLoadCost * vectors + pixels,
             pixels * std::max(target.tuning().broadcastLoadCost - 1, 0) + unpacked, chain};
   }

@@ -32,6 +32,10 @@ bool fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Target &target
 /// The cycles for the whole layer, if its data were in the nearest cache.
 double estimateCycles(LayerOp layer, TileAttr tile, const targets::Target &target);
 
+/// Whether a contraction with so few `vectors` loads each input once for all the taps of a row that
+/// use it. It would otherwise need a load for each multiply-add.
+bool sharesColumns(LayerOp layer, TileAttr tile, int64_t vectors, const targets::Target &target);
+
 /// Whether a contraction can gain from finishing each tile while it computes the next.
 bool canOverlap(LayerOp layer, const targets::Target &target);
 
