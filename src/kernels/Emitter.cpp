@@ -296,10 +296,13 @@ void Emitter::write(Value value, const Cursor &cursor) {
   LLVM::StoreOp::create(*this, value, cursor.pointer, graph::byteWidth(cursor.element));
 }
 
-/// Without a mask, so many elements take an access for each bit of `count`. Two are no slower.
+/// Without a mask, so many elements take an access for each bit of `count`. Two are no slower,
+/// unless the whole vector is a single block.
 static bool takesMask(const Emitter &e, const Cursor &cursor, int64_t count) {
-  return e.target.floatRegisterFile().hasMasks && !cursor.element.isInteger(1) &&
-         llvm::popcount<uint64_t>(count) > 2;
+  const targets::RegisterFile &file = e.target.floatRegisterFile();
+  bool isBlock = 8 * e.lanes * graph::byteWidth(cursor.element) == file.blockBits;
+  return file.hasMasks && !cursor.element.isInteger(1) &&
+         llvm::popcount<uint64_t>(count) > (isBlock ? 1 : 2);
 }
 
 static Value firstLanes(Emitter &e, int64_t count, int64_t lanes) {
@@ -351,7 +354,7 @@ void Emitter::store(Value value, const Cursor &cursor, int64_t stride, int64_t c
     write(vector::ExtractOp::create(*this, value, lane), advance(cursor, lane * stride));
 }
 
-void Emitter::prefetch(const Cursor &cursor) {
-  constexpr int forReading = 0, intoSecondLevel = 2, asData = 1;
-  LLVM::Prefetch::create(*this, cursor.pointer, forReading, intoSecondLevel, asData);
+void Emitter::prefetch(const Cursor &cursor, int level) {
+  constexpr int forReading = 0, nearest = 3, asData = 1;
+  LLVM::Prefetch::create(*this, cursor.pointer, forReading, nearest + 1 - level, asData);
 }

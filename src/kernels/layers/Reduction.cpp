@@ -127,8 +127,10 @@ void Reduction::prefetchRow(const Cursor &place, int64_t count) {
       schedule::byteSizeOf(kernel.layer.getInputs().front()) <= tuning.l2Bytes)
     return;
   int64_t line = tuning.cacheLineBytes / graph::byteWidth(place.element);
+  // Where each load takes a line, a second trip for each would show.
+  int level = schedule::hasLineWideVectors(kernel.target) ? 1 : 2;
   for (int64_t first = 0; first < count; first += line)
-    kernel.prefetch(kernel.advance(place, linesAhead * line + first));
+    kernel.prefetch(kernel.advance(place, linesAhead * line + first), level);
 }
 
 /// Adds the next `count` elements to each value of the tile.

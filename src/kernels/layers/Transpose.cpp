@@ -1,8 +1,7 @@
 #include "kernels/layers/Transpose.h"
 
 #include "kernels/Lanes.h"
-
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "schedule/tiles/CostModel.h"
 
 using namespace mlir;
 using namespace aotc;
@@ -108,13 +107,15 @@ void Transposer::copyInTiles(const Places &places) {
   const targets::Tuning &tuning = e.target.tuning();
   int64_t side = std::max(tuning.cacheLineBytes / unitBytes, e.lanes);
   // Lines that are a multiple of a cache's way apart evict each other.
-  constexpr int64_t ways = 8;
-  int64_t way = tuning.l1Bytes / ways;
+  constexpr int64_t leastWays = 8;
+  int64_t way = llvm::bit_floor<uint64_t>(tuning.l1Bytes / leastWays);
   auto collides = [&](int64_t stride) {
-    return way > 0 && side * std::gcd(stride, way) > ways * way;
+    return way > 0 && side * std::gcd(stride, way) > tuning.l1Bytes;
   };
+  // A line that one store fills need not stay. Writes that crowd few sets are then best in order.
+  bool writesInOrder = schedule::hasLineWideVectors(e.target) && columns.to % (way / 4) == 0;
   bool isBuffered = tuning.l2Bytes > 0 && std::min(rows.size, columns.size) >= 2 * side &&
-                    (collides(rows.from) || collides(columns.to));
+                    (collides(rows.from) || collides(columns.to)) && !writesInOrder;
   constexpr int64_t bufferBytes = 4096;
   if (isBuffered)
     side = std::clamp<int64_t>(llvm::bit_floor<uint64_t>(std::sqrt(bufferBytes / unitBytes)),
@@ -125,23 +126,28 @@ void Transposer::copyInTiles(const Places &places) {
   auto isLong = [&](int64_t size) { return isBuffered || size >= leastTiles * side; };
   int64_t height = isLong(rows.size) ? side : rows.size;
   int64_t width = isLong(columns.size) ? side : columns.size;
-  forEachStrip(e, rows.size, height, [&](Value, Value top) {
-    forEachStrip(e, columns.size, width, [&](Value, Value left) {
-      Places corner = advance(advance(places, top, rows), left, columns);
-      if (isBuffered)
-        return copyThroughBuffer(corner, height, width);
-      forEachStrip(e, width, segment, [&](Value, Value column) {
-        Places at = advance(corner, column, columns);
-        // Small blocks are unrolled, since a loop would cost as much as they do.
-        constexpr int64_t mostUnrolled = 16;
-        if (height % e.lanes != 0 || height / e.lanes * segment > mostUnrolled)
-          return forEachStrip(e, height, e.lanes, [&](Value, Value row) {
-            copyBlock(advance(at, row, rows), columns.to);
-          });
-        for (int64_t row = 0; row < height; row += e.lanes)
-          copyBlock(advance(at, e.index(row), rows), columns.to);
-      });
+  auto copyTile = [&](Value top, Value left) {
+    Places corner = advance(advance(places, top, rows), left, columns);
+    if (isBuffered)
+      return copyThroughBuffer(corner, height, width);
+    forEachStrip(e, width, segment, [&](Value, Value column) {
+      Places at = advance(corner, column, columns);
+      // Small blocks are unrolled, since a loop would cost as much as they do.
+      constexpr int64_t mostUnrolled = 16;
+      if (height % e.lanes != 0 || height / e.lanes * segment > mostUnrolled)
+        return forEachStrip(e, height, e.lanes, [&](Value, Value row) {
+          copyBlock(advance(at, row, rows), columns.to);
+        });
+      for (int64_t row = 0; row < height; row += e.lanes)
+        copyBlock(advance(at, e.index(row), rows), columns.to);
     });
+  };
+  if (writesInOrder)
+    return forEachStrip(e, columns.size, width, [&](Value, Value left) {
+      forEachStrip(e, rows.size, height, [&](Value, Value top) { copyTile(top, left); });
+    });
+  forEachStrip(e, rows.size, height, [&](Value, Value top) {
+    forEachStrip(e, columns.size, width, [&](Value, Value left) { copyTile(top, left); });
   });
 }
 

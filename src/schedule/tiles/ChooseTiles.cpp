@@ -36,6 +36,13 @@ static int64_t lanesFor(LayerOp layer, const targets::Target &target) {
     for (Type type : op->getOperandTypes())
       widest = std::max(widest, graph::byteWidth(getElementTypeOrSelf(type)));
   });
+  const targets::RegisterFile &file = target.floatRegisterFile();
+  // One block under a mask is quicker than a few lanes of a whole register.
+  if (layer.getKind() == Kind::Map && file.hasMasks && widest == sizeof(float) &&
+      8 * widest * layer.getChannels() < file.blockBits &&
+      llvm::none_of(layer.getExtras(),
+                    [&](Value extra) { return layer.isContiguousAlongPixels(extra); }))
+    return file.blockBits / 8 / widest;
   return target.floatLanes() * int64_t(sizeof(float)) / widest;
 }
 

@@ -11,6 +11,11 @@ namespace aotc::schedule {
 /// On a microcontroller, which has no second-level cache, memory is scarcer than time.
 inline bool hasMemoryToSpare(const targets::Target &target) { return target.tuning().l2Bytes > 0; }
 
+/// Whether one load or store takes a whole cache line.
+inline bool hasLineWideVectors(const targets::Target &target) {
+  return target.floatRegisterFile().bits / 8 == target.tuning().cacheLineBytes;
+}
+
 /// Whether other work fits beside the multiply-adds, with registers to hold it.
 inline bool hasSparePipes(const targets::Target &target) {
   return target.tuning().separateAddsPerCycle > 0 && target.floatRegisters() > 16;

@@ -75,7 +75,7 @@ bool schedule::canTakeColumns(LayerOp layer, int64_t lanes, const targets::Targe
   int64_t line = target.tuning().cacheLineBytes,
           bytes = graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1]));
   return layer.getRows() * layer.getPixels() == 1 && !graph::runTimeBatchOf(layer) &&
-         lanes * int64_t(sizeof(float)) == line &&
+         hasLineWideVectors(target) && lanes == target.floatLanes() &&
          layer.getChannels() * bytes <= mostStreams * line &&
          bytes == graph::byteWidth(graph::elementTypeOf(layer.getInputs()[0]));
 }
