@@ -9,6 +9,7 @@ aotc_library(aotcKernels
     Steps.cpp
     layers/Contraction.cpp
     layers/Gather.cpp
+    layers/Kernel.cpp
     layers/Nest.cpp
     layers/Reduction.cpp
     layers/ScalarContraction.cpp

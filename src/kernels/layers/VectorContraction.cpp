@@ -241,7 +241,7 @@ void VectorContraction::prefetch(const Place &place, int64_t steps) {
 Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange starts) {
   if (!tile.backlog || !tile.backlog->isWaiting())
     return addInLoop(place, steps, starts);
-  // A loop of one or two passes would be no shorter.
+  // The first steps are straight code, as are all if a loop would have only one or two passes.
   int64_t mixed =
       steps <= stepsToMix + 2 * unroll ? steps : stepsToMix + (steps - stepsToMix) % unroll;
   prefetch(place, mixed);

@@ -302,20 +302,19 @@ void Lowering::lower(graph::RescaleOp op) {
   int64_t late = clamp.lateOffset(saturation(), /*offsetIsFree=*/true);
   Value moved;
   bool isSigned = results.least < 0 && rangeOf(op.getInput()).least < 0;
-  // Through a mask, choosing between two lines takes longer than mirroring one.
-  for (bool isMirrored : {true, false})
-    if (!moved && !isCheapAsItIs && hasFloatForm && isSigned &&
-        (!isMirrored || target.floatRegisterFile().hasMasks))
+  auto attempt = [&](bool applies, bool isMirrored, auto formula) {
+    if (applies && !moved && !isCheapAsItIs)
       if (std::optional<Stairs> stairs = findStairs(op, results, isMirrored))
-        moved = byTwoLines(op, *stairs, clamp.offset - late);
-  if (!moved && !isCheapAsItIs && (hasIntegerForm || hasFloatForm))
-    if (std::optional<Stairs> stairs = findStairs(op, results, isSigned))
-      moved = hasIntegerForm ? byMultiplyHigh(op, *stairs, clamp.offset - late)
-                             : byFloat(op, *stairs, clamp.offset - late);
+        moved = (this->*formula)(op, *stairs, clamp.offset - late);
+  };
+  // Through a mask, choosing between two lines takes longer than mirroring one.
+  attempt(hasFloatForm && isSigned && target.floatRegisterFile().hasMasks, true,
+          &Lowering::byTwoLines);
+  attempt(hasFloatForm && isSigned, false, &Lowering::byTwoLines);
+  attempt(hasIntegerForm || hasFloatForm, isSigned,
+          hasIntegerForm ? &Lowering::byMultiplyHigh : &Lowering::byFloat);
   // Its addend can be any float, so it may fit where a line in the low bits does not.
-  if (!moved && !isCheapAsItIs && hasFloatForm && !isSigned)
-    if (std::optional<Stairs> stairs = findStairs(op, results, /*isMirrored=*/false))
-      moved = byTwoLines(op, *stairs, clamp.offset - late);
+  attempt(hasFloatForm && !isSigned, false, &Lowering::byTwoLines);
   if (moved) {
     // A fitted formula is right only once it is clamped.
     clamp.range = {INT64_MIN / 2, INT64_MAX / 2};

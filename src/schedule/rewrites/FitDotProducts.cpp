@@ -155,7 +155,8 @@ static Plan planContraction(const Product &product, const Instruction &dot,
                                           (taps * depth % group ? copying(taps * depth) : 0));
   // Few channels leave lanes idle.
   if (taps > 1 && product.windows.back().dilation == 1 && schedule::hasMemoryToSpare(target) &&
-      2 * product.channels() <= dot.type.lanes) {
+      2 * product.channels() <= dot.type.lanes &&
+      elementCount(shapeOf(product.op->getResult(0))) > 0) {
     int64_t pixels =
         std::gcd(int64_t(llvm::bit_floor<uint64_t>(dot.type.lanes / product.channels())),
                  shapeOf(product.op->getResult(0)).drop_back().back());
@@ -177,7 +178,7 @@ static Plan planDepthwise(const Product &product, const Instruction &dot,
     return {};
   // Vectors of columns must first be interleaved, which costs the more the longer they are.
   double interleaving = group > 1 && dot.type.lanes > 1 ? 1.25 * dot.type.lanes / 4 : 0;
-  // For channels that are woven, the narrower input repays that.
+  // For channels that are woven, the narrower input repays that. Bytes take two rounds.
   if (group == 2 && schedule::spansBlocks(dot.type.lanes, target))
     interleaving *= double(product.channels() % (group * dot.type.lanes)) / product.channels();
   if (group == 4 && schedule::spansBlocks(dot.type.lanes, target))
@@ -212,7 +213,7 @@ static Plan choosePlan(const Product &product, const targets::Target &target) {
     bool isShort = dot->meaning == targets::Meaning::ShortDotProduct;
     if (isShort)
       plan.cycles *= schedule::slowdownOf(std::max<int64_t>(stretch, 1));
-    // Bytes leave no room for its transforms.
+    // Winograd's transforms need the room of an i16.
     if (weights.isInteger(16) && product.suitsWinograd() && stretch < 4)
       plan.cycles /= schedule::gainOfWinograd(cast<ConvOp>(product.op), product.largestSum, target);
     plan.input = isShort && complementsWeights ? weights : schedule::inputTypeOf(*dot, context);
@@ -284,13 +285,11 @@ static Value multiply(graph::Builder &b, const Product &product, const Plan &pla
   int64_t spatial = windows.size(), channels = product.depthOfTap();
   if (plan.regrouping == Regrouping::JoinRow) {
     Window row = std::exchange(windows.back(), Window());
-    filter = b.concat(llvm::map_to_vector(llvm::seq(plan.pixels),
-                                          [&](int64_t pixel) {
-                                            return padDimension(
-                                                b, filter, spatial - 1, pixel * row.stride,
-                                                (plan.pixels - 1 - pixel) * row.stride, 0);
-                                          }),
-                      spatial + 1);
+    auto shifted = [&](int64_t pixel) {
+      return padDimension(b, filter, spatial - 1, pixel * row.stride,
+                          (plan.pixels - 1 - pixel) * row.stride, 0);
+    };
+    filter = b.concat(llvm::map_to_vector(llvm::seq(plan.pixels), shifted), spatial + 1);
     row.size = shapeOf(filter)[spatial - 1];
     row.stride *= plan.pixels;
     int64_t depth = llvm::alignTo(row.size * channels, plan.group),

@@ -17,9 +17,9 @@ static void join(ConvOp op, const targets::Target &target) {
   SmallVector<Window> windows = op.getWindows();
   Value x = op.getInput();
   int64_t channels = channelsOf(op), dim = windows.size();
-  if (op.getGroups() == 1 || op.getGroups() != channels || channelsOf(x) != channels ||
-      2 * channels > target.floatLanes() || windows.back().stride != 1 ||
-      !op.getFilter().getDefiningOp<ConstantOp>())
+  if (elementCount(shapeOf(op)) == 0 || op.getGroups() == 1 || op.getGroups() != channels ||
+      channelsOf(x) != channels || 2 * channels > target.floatLanes() ||
+      windows.back().stride != 1 || !op.getFilter().getDefiningOp<ConstantOp>())
     return;
   int64_t fitting = target.floatRegisterFile().bits / 8 / byteWidth(elementTypeOf(x)) / channels;
   int64_t pixels = std::gcd(int64_t(llvm::bit_floor<uint64_t>(fitting)), shapeOf(op)[dim]);

@@ -72,7 +72,7 @@ static void part(MapOp map) {
 
 std::unique_ptr<Pass> schedule::createPartLookupsPass(const targets::Target &target) {
   return makePass("part-lookups", [&target](ModuleOp module) {
-    // A table in two parts is neither.
+    // A table of two parts takes only a few instructions.
     constexpr int halfATable = 128;
     auto rows = target.findAll(targets::Meaning::LookUp);
     if (!rows.empty() && rows.front()->source.lanes < halfATable)

@@ -79,8 +79,6 @@ static SmallVector<Method> methodsFor(LayerOp layer, int64_t lanes, const target
     methods.push_back(Method::ByLane);
   if (target.find(Meaning::OuterProductAdd, vector))
     methods.push_back(Method::OuterProduct);
-  if (canSkipZeros(layer, lanes, target))
-    methods.push_back(Method::SkipZeros);
   return methods;
 }
 
@@ -140,6 +138,7 @@ public:
 
 private:
   SmallVector<Form> formsOf(LayerOp layer) const;
+  SmallVector<Form> dotProductFormsOf(LayerOp layer, const IntegerFilter &filter) const;
   Packing packingFor(LayerOp layer, const IntegerFilter &filter,
                      const targets::Instruction *dot) const;
 
@@ -190,61 +189,73 @@ static bool canUse(LayerOp layer, Method method, const targets::Instruction &dot
          (stridesOf(input).back() == 1 || (depth == 1 && method == Method::Plain));
 }
 
-SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
+SmallVector<Form> Chooser::dotProductFormsOf(LayerOp layer, const IntegerFilter &filter) const {
   SmallVector<Form> forms;
-  std::optional<IntegerFilter> filter = layer.getMatrix() ? std::nullopt : IntegerFilter::of(layer);
   for (Method method :
        {Method::Plain, Method::ByLane, Method::OuterProduct, Method::Blocks, Method::Horizontal})
     for (const targets::Instruction *dot : dotProductsFor(method, target))
-      if (filter && canUse(layer, method, *dot))
+      if (canUse(layer, method, *dot))
         forms.push_back({method,
                          method == Method::Horizontal ? target.floatLanes() : dot->type.lanes,
-                         targets::groupOf(*dot), packingFor(layer, *filter, dot), 0,
+                         targets::groupOf(*dot), packingFor(layer, filter, dot), 0,
                          weaveFor(layer, *dot, target)});
   for (const targets::Instruction *dot : dotProductsFor(Method::ShortSums, target))
-    if (filter && canUse(layer, Method::ShortSums, *dot))
+    if (canUse(layer, Method::ShortSums, *dot))
       // The shorter the stretch, the more registers it leaves.
-      for (int64_t stretch = stretchFor(ranges.ofInput(layer)->most, filter->magnitude());
+      for (int64_t stretch = stretchFor(ranges.ofInput(layer)->most, filter.magnitude());
            stretch > 0; stretch /= 2)
         forms.push_back({Method::ShortSums, dot->type.lanes, targets::groupOf(*dot),
-                         packingFor(layer, *filter, dot), stretch, weaveFor(layer, *dot, target)});
+                         packingFor(layer, filter, dot), stretch, weaveFor(layer, *dot, target)});
   for (const targets::Instruction *dot : dotProductsFor(Method::Complemented, target))
-    if (filter && canUse(layer, Method::Complemented, *dot))
+    if (canUse(layer, Method::Complemented, *dot))
       forms.push_back({Method::Complemented, dot->type.lanes, targets::groupOf(*dot),
                        Packing::Plain,
                        /*stretch=*/1, weaveFor(layer, *dot, target)});
-  if (!forms.empty() && forms.front().method == Method::Plain &&
-      layer.getKind() == Kind::Contract && forms.front().group == 4 &&
-      canSkipZeros(layer, forms.front().lanes, target)) {
-    Form form = forms.front();
-    form.method = Method::SkipZeros;
-    form.packing = Packing::Columns;
-    forms.push_back(form);
+  if (!forms.empty() && forms.front().method == Method::Plain && forms.front().group == 4 &&
+      layer.getKind() == Kind::Contract && canSkipZeros(layer, forms.front().lanes, target)) {
+    Form skipping = forms.front();
+    skipping.method = Method::SkipZeros;
+    skipping.packing = Packing::Columns;
+    forms.push_back(skipping);
   }
-  if (!forms.empty())
-    return forms;
+  return forms;
+}
+
+static SmallVector<Form> otherFormsOf(LayerOp layer, Packing packing,
+                                      const targets::Target &target) {
+  SmallVector<Form> forms;
   int64_t lanes = lanesFor(layer, target);
   for (Method method : methodsFor(layer, lanes, target))
+    forms.push_back({method, lanes, 0, packing});
+  if (!hasPlainInputs(layer) || !layer.getValueType().isF32())
+    return forms;
+
+  if (int64_t piece = tradedPieceFor(layer, lanes, target)) {
+    // It is as fast as skipping half of the inputs, and does not depend on them.
+    forms.push_back({Method::Traded, lanes, 0, Packing::Balanced, piece});
+  } else if (canSkipZeros(layer, lanes, target)) {
     forms.push_back(
-        {method, lanes, 0, filter ? packingFor(layer, *filter, nullptr) : Packing::Plain});
-  if (forms.back().method == Method::SkipZeros && canTakeColumns(layer, lanes, target))
-    forms.back().packing = Packing::Columns;
-  if (Form form = forms.back(); form.method == Method::SkipZeros &&
-                                layer.getDepth() > target.pointerBits() && canGoInPieces(layer)) {
-    form.stretch = target.pointerBits();
-    forms.push_back(form);
+        {Method::SkipZeros, lanes, 0, canTakeColumns(layer, target) ? Packing::Columns : packing});
+    if (layer.getDepth() > target.pointerBits() && canGoInPieces(layer))
+      forms.push_back({Method::SkipZeros, lanes, 0, packing, target.pointerBits()});
   }
   // Channels that end in half a vector would leave the other half idle.
-  bool doubled = hasPlainInputs(layer) && layer.getValueType().isF32() &&
-                 spansBlocks(lanes, target) && graph::elementTypeOf(layer.getInputs()[1]).isF32() &&
-                 (layer.getChannels() - 1) % lanes < lanes / 2;
-  if (int64_t piece = hasPlainInputs(layer) ? tradedPieceFor(layer, lanes, target) : 0) {
-    // It is as fast as skipping half of the inputs, and does not depend on them.
-    forms.truncate(1);
-    forms.push_back({Method::Traded, lanes, 0, Packing::Balanced, piece});
-  }
-  if (doubled)
+  if (spansBlocks(lanes, target) && graph::elementTypeOf(layer.getInputs()[1]).isF32() &&
+      (layer.getChannels() - 1) % lanes < lanes / 2)
     forms.push_back({Method::Doubled, lanes / 2});
+  return forms;
+}
+
+SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
+  std::optional<IntegerFilter> filter = layer.getMatrix() ? std::nullopt : IntegerFilter::of(layer);
+  SmallVector<Form> forms = filter ? dotProductFormsOf(layer, *filter) : SmallVector<Form>();
+  if (forms.empty())
+    forms =
+        otherFormsOf(layer, filter ? packingFor(layer, *filter, nullptr) : Packing::Plain, target);
+  if (Form form = forms.front(); form.method == Method::Plain && canOverlap(layer, target)) {
+    form.overlap = true;
+    forms.push_back(form);
+  }
   return forms;
 }
 
@@ -260,10 +271,6 @@ static bool isAligned(Value input) {
 
 TileAttr Chooser::choose(LayerOp layer, std::optional<Panel> panel) const {
   SmallVector<Form> forms = formsOf(layer);
-  if (Form form = forms.front(); form.method == Method::Plain && canOverlap(layer, target)) {
-    form.overlap = true;
-    forms.push_back(form);
-  }
   int64_t lanes = forms.front().lanes;
   bool aligned = (lanes == 1 || forms.front().method == Method::Horizontal) &&
                  forms.front().group > 0 && layer.getKind() == Kind::Contract &&

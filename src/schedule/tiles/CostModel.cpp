@@ -36,11 +36,11 @@ struct Work {
 
 } // namespace
 
-bool schedule::loadsItsFactor(int64_t lanes, LayerOp layer, const targets::Target &target) {
-  const targets::Instruction *fused =
-      target.find(targets::Meaning::MultiplyAdd,
-                  mlir::VectorType::get(lanes, mlir::Float32Type::get(layer.getContext())));
-  return fused && fused->hasMemoryForm;
+bool schedule::loadsItsFactor(int64_t lanes, const targets::Target &target) {
+  return llvm::any_of(target.findAll(targets::Meaning::MultiplyAdd),
+                      [&](const targets::Instruction *row) {
+                        return row->type.lanes == lanes && row->hasMemoryForm;
+                      });
 }
 
 int64_t schedule::usesOfEachWeight(LayerOp layer) {
@@ -108,7 +108,7 @@ static int64_t factorRegisters(LayerOp layer, TileAttr tile, const Multiplier &m
   if (tile.getMethod() == Method::Blocks)
     return pixels + 2;
   // An input, and the zeros to compare with. Weights may need two, since they are loaded in pairs.
-  if (tile.getMethod() == Method::SkipZeros && !loadsItsFactor(tile.getLanes(), layer, target))
+  if (tile.getMethod() == Method::SkipZeros && !loadsItsFactor(tile.getLanes(), target))
     return tile.getGroup() > 0 ? 6 : 4;
   // A pair's weights, one pixel's inputs, and their two sums.
   if (tile.getMethod() == Method::Traded)
@@ -148,7 +148,7 @@ static int64_t mostPixels(LayerOp layer, TileAttr tile, const targets::Target &t
   // Each pixel may need a pointer of its own, beside those of the loops around. Where operands can
   // be in memory, any offset will do instead.
   constexpr int64_t otherPointers = 6;
-  bool takesOffsets = layer.sharesFilter() && loadsItsFactor(target.floatLanes(), layer, target);
+  bool takesOffsets = layer.sharesFilter() && loadsItsFactor(target.floatLanes(), target);
   return std::max<int64_t>({2, target.generalRegisters() - otherPointers,
                             takesOffsets ? target.floatRegisters() / 2 : 0});
 }
@@ -194,7 +194,7 @@ bool schedule::sharesColumns(LayerOp layer, TileAttr tile, int64_t vectors,
                              const targets::Target &target) {
   Window window = layer.getAllWindows().back();
   return vectors == 1 && tile.getMethod() == Method::Plain && target.floatRegisters() > 16 &&
-         loadsItsFactor(tile.getLanes(), layer, target) && window.dilation == 1 &&
+         loadsItsFactor(tile.getLanes(), target) && window.dilation == 1 &&
          window.size > window.stride && window.size <= 3;
 }
 
@@ -222,12 +222,11 @@ bool schedule::unrollsRows(LayerOp layer, const targets::Target &target) {
                std::pair<int64_t, int64_t>(0, layer.getAllWindows()[dim].size) &&
            2 * (edges.last - edges.first + 1) > edges.outputs;
   });
-  int64_t mostSteps =
-      layer.getKind() == Kind::Depthwise || Multiplier(layer, tile, target).isScalarInteger ? 20
-                                                                                            : 0;
-  if (tile.getOverlap())
-    mostSteps = INT64_MAX;
-  return hasInside && layout.steps > layout.stepsPerRow && layout.steps <= mostSteps;
+  constexpr int64_t fewSteps = 20;
+  bool isLittle = layout.steps <= fewSteps && (layer.getKind() == Kind::Depthwise ||
+                                               Multiplier(layer, tile, target).isScalarInteger);
+  // An epilogue cannot be mixed into a loop.
+  return hasInside && layout.steps > layout.stepsPerRow && (isLittle || tile.getOverlap());
 }
 
 /// A broadcast finds its line in the nearest cache; a vector of weights often does not.
@@ -278,9 +277,9 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
   case Method::Doubled:
     return {sums / 2, (weightLoadCost * vectors + pixels) / 2, vectors / 2, chain / 2};
   case Method::Traded:
-    // Steps are so quick that the second-level cache may not keep up.
-    return {0.7 * sums, std::max(vectors + pixels, 2.25 * weightLoadCost * vectors), 2 * sums / 3,
-            1};
+    // Steps are so quick that the second-level cache may not keep up with their weights.
+    return {sums / tradingGain, std::max(vectors + pixels, 2.25 * weightLoadCost * vectors),
+            2 * sums / 3, 1};
   case Method::Steered:
     return {4 * sums, weightLoadCost * int(SteeredParts) + pixels};
   case Method::Complemented:
@@ -409,17 +408,21 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
       tuning.storesAtOnce > 0 && layer.getKind() == Kind::Contract && layer.getValueType().isF32();
   constexpr double cyclesPerLateStore = 2;
 
+  // The next tile of a row hides much of an epilogue.
+  constexpr double hidden = 0.6;
+  double exposed = tile.getOverlap()
+                       ? 1 - hidden + hidden / llvm::divideCeil(layer.getPixels(), tile.getPixels())
+                       : 1;
+
   double cycles = 0;
   llvm::SmallVector<Run> panels = panelRuns(layer.getChannels(), tile.getChannels());
   for (const Run &pixels : pixelRuns(layer, tile.getPixels()))
     for (const Run &panel : panels) {
       double vectors = llvm::divideCeil(panel.size, tile.getLanes()), sums = pixels.size * vectors;
-      double finishing = Work{sums * epilogueOps, sums * accesses}.cycles(tuning, multiplier);
       double each = depth * stepOf(layer, tile, pixels.size, vectors, multiplier, target)
                                 .cycles(tuning, multiplier) +
-                    finishing + overhead;
-      if (tile.getOverlap())
-        each -= 0.6 * finishing * (1 - 1.0 / llvm::divideCeil(layer.getPixels(), tile.getPixels()));
+                    exposed * Work{sums * epilogueOps, sums * accesses}.cycles(tuning, multiplier) +
+                    overhead;
       // A vector that narrows to one word has to be taken out of its register to be stored.
       if (storesWords && int64_t(vectors) % 2 == 1)
         each += Work{.shuffles = 6.0 * pixels.size}.cycles(tuning, multiplier);

@@ -22,7 +22,7 @@ inline bool hasSparePipes(const targets::Target &target) {
 }
 
 /// Whether the multiply-add on so many `lanes` can take a factor straight from memory.
-bool loadsItsFactor(int64_t lanes, LayerOp layer, const targets::Target &target);
+bool loadsItsFactor(int64_t lanes, const targets::Target &target);
 
 /// For one row of a run-time batch, so that all its sizes pack their weights alike.
 int64_t usesOfEachWeight(LayerOp layer);

@@ -15,8 +15,8 @@ namespace {
 struct BalancedPiece {
   BalancedPiece(const graph::Tensor &source, const View &matrix, int64_t first, int64_t most);
 
-  /// Whether each sum depends on nearly all inputs, and to a like degree.
-  bool isDense() const;
+  /// Above all, each sum must depend on nearly all inputs, and to a like degree.
+  bool suitsTrading() const;
   MutableArrayRef<float> row(int64_t number) {
     return MutableArrayRef(weights).slice(number * channels, channels);
   }
@@ -77,7 +77,7 @@ BalancedPiece::BalancedPiece(const graph::Tensor &source, const View &matrix, in
   }
 }
 
-bool BalancedPiece::isDense() const {
+bool BalancedPiece::suitsTrading() const {
   // A product by whole numbers may be meant to be exact.
   if (llvm::all_of(weights, [](float weight) { return std::fmod(weight, 0x1p-10F) == 0; }))
     return false;
@@ -111,8 +111,9 @@ static bool canTrade(double usesOfEachWeight, const targets::Target &target) {
 
 double schedule::gainOfTrading(double rows, double channels, const targets::Target &target) {
   // Balancing the inputs takes about as long as so many more channels.
-  constexpr double balancing = 16, most = 1.36;
-  return canTrade(rows, target) ? std::max(1.0, most * channels / (channels + balancing)) : 1;
+  constexpr double balancing = 24;
+  return canTrade(rows, target) ? std::max(1.0, tradingGain * channels / (channels + balancing))
+                                : 1;
 }
 
 int64_t schedule::tradedPieceFor(LayerOp layer, int64_t lanes, const targets::Target &target) {
@@ -137,12 +138,12 @@ int64_t schedule::tradedPieceFor(LayerOp layer, int64_t lanes, const targets::Ta
   if (pieces > 1 && !canGoInPieces(layer))
     return 0;
   graph::Tensor source(constant.getValue());
-  bool isDense = true;
+  bool isSuited = true;
   forEachMatrix(filter, [&](const View &matrix) {
-    for (int64_t first = 0; isDense && first < layer.getDepth(); first += piece)
-      isDense = BalancedPiece(source, matrix, first, piece).isDense();
+    for (int64_t first = 0; isSuited && first < layer.getDepth(); first += piece)
+      isSuited = BalancedPiece(source, matrix, first, piece).suitsTrading();
   });
-  return isDense ? piece : 0;
+  return isSuited ? piece : 0;
 }
 
 void schedule::packBalanced(const graph::Tensor &source, const View &matrix,

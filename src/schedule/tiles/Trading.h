@@ -25,6 +25,9 @@ namespace aotc::schedule {
 /// The steps of a packed piece.
 enum TradedStep { TradedCorrections, TradedScales, TradedWeights };
 
+/// How many times as fast the steps are. It would be 1.5, if loads took no room in the pipeline.
+inline constexpr double tradingGain = 1.42;
+
 inline int64_t tradedPairsIn(int64_t pieceDepth) { return pieceDepth / 3; }
 
 /// A tile keeps no more of its balanced inputs on the stack than this.

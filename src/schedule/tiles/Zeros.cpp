@@ -61,21 +61,20 @@ bool schedule::canSkipZeros(LayerOp layer, int64_t lanes, const targets::Target 
   // Bytes whose zero is their least value come from a ReLU.
   if (!layer.getValueType().isF32())
     return graph::elementTypeOf(layer.getInputs()[0]).isUnsignedInteger(8) &&
-           layer.getZeroPoint() == 0 && canTakeColumns(layer, lanes, target) &&
+           layer.getZeroPoint() == 0 && lanes == target.floatLanes() &&
+           canTakeColumns(layer, target) &&
            layer.getChannels() % target.tuning().cacheLineBytes == 0;
   SmallVector<Value> relus = relusUnder(layer.getInputs()[0]);
   // A tile of several pixels shares its weights. Beating that takes many zeros, and no loads.
-  return !relus.empty() &&
-         (layer.getRows() * layer.getPixels() == 1 ||
-          (loadsItsFactor(lanes, layer, target) && llvm::none_of(relus, addsRectified)));
+  return !relus.empty() && (layer.getRows() * layer.getPixels() == 1 ||
+                            (loadsItsFactor(lanes, target) && llvm::none_of(relus, addsRectified)));
 }
 
-bool schedule::canTakeColumns(LayerOp layer, int64_t lanes, const targets::Target &target) {
+bool schedule::canTakeColumns(LayerOp layer, const targets::Target &target) {
   constexpr int64_t mostStreams = 12;
   int64_t line = target.tuning().cacheLineBytes,
           bytes = graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1]));
   return layer.getRows() * layer.getPixels() == 1 && !graph::runTimeBatchOf(layer) &&
-         hasLineWideVectors(target) && lanes == target.floatLanes() &&
-         layer.getChannels() * bytes <= mostStreams * line &&
+         hasLineWideVectors(target) && layer.getChannels() * bytes <= mostStreams * line &&
          bytes == graph::byteWidth(graph::elementTypeOf(layer.getInputs()[0]));
 }

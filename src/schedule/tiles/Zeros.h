@@ -13,7 +13,7 @@ bool canSkipZeros(LayerOp layer, int64_t lanes, const targets::Target &target);
 
 /// Whether such a contraction is a single row that can have `Packing::Columns`. A processor follows
 /// many streams that skip a line here and there far better than one that skips many.
-bool canTakeColumns(LayerOp layer, int64_t lanes, const targets::Target &target);
+bool canTakeColumns(LayerOp layer, const targets::Target &target);
 
 } // namespace aotc::schedule
 

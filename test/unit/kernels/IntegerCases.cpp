@@ -152,6 +152,18 @@ static void addSingleRows(Suite &s) {
                    convolve(s, bytes(s, {1, 2, 2, depth}), {3, 3, depth, 32}, {padded, padded})});
       return sums;
     });
+  // After a ReLU, with no zeros, some, and nothing else.
+  for (auto [depth, channels] : {std::pair<int64_t, int64_t>{128, 128}, {76, 320}})
+    for (auto [least, most] : {std::pair(-127, 127), {-500, 127}, {-128, -128}})
+      s.add("rectified_row", [&]() -> Outputs {
+        Tensor x = randomIntegers(s, {1, depth}, b.getI16Type(), least, most),
+               clamped({1, depth}, b.getI8Type());
+        for (int64_t index : llvm::seq(depth))
+          clamped.set(index, {.integer = std::max<int64_t>(x.get(index).integer, -128)});
+        Value sums =
+            b.matMul(s.inputOf(clamped), weights(s, {depth, channels}), {b.getI32Type(), -128});
+        return {channels == depth ? finish(s, sums, depth) : sums};
+      });
 }
 
 /// Layers that are deep enough, and use their weights often enough, for their inputs to be steered.
@@ -306,6 +318,14 @@ void test::addIntegerLayers(Suite &s) {
       x = convolve(s, x, {taps, taps, 1, channels}, {window, window});
       // A constant for each channel, after the sums have been narrowed.
       return {s.b.add(x, weights(s, channels))};
+    });
+  // So few channels that neighbouring pixels share a vector, or a load.
+  for (auto [channels, stride] : {std::pair<int64_t, int64_t>{2, 1}, {8, 1}, {16, 2}, {32, 1}})
+    s.add("few_channels", [&]() -> Outputs {
+      Window halving{3, 2, 1, 0, 1}, window{3, stride, 1, 1, 1};
+      Value x = convolve(s, bytes(s, {1, 10, 48, 3}), {3, 3, 3, channels}, {halving, halving});
+      x = convolve(s, x, {3, 3, 1, channels}, {window, window});
+      return {convolve(s, x, {3, 3, channels, 16}, {window, window})};
     });
   // Large enough for Winograd, with whole tiles and without, in 2-D and 1-D.
   for (const Shape &input : {Shape{1, 12, 8, 32}, Shape{1, 7, 11, 40}, Shape{1, 45, 64}})

@@ -53,8 +53,9 @@ TEST_P(DividedKernels, ControlFlow) { expectSameBits(suite<addControlFlow>()); }
 TEST_P(DividedKernels, RandomGraphs) { expectSameBits(suite<addRandomGraphs>()); }
 
 INSTANTIATE_TEST_SUITE_P(On, DividedKernels,
-                         testing::Values(machineNamed("host"), machineNamed("cortex-a76"),
-                                         machineNamed("pwr10-be"), machineNamed("cortex-m55")),
+                         testing::Values(machineNamed("host"), machineNamed("as-znver5"),
+                                         machineNamed("cortex-a76"), machineNamed("pwr10-be"),
+                                         machineNamed("cortex-m55")),
                          testing::PrintToStringParamName());
 
 /// It may have instructions that no emulator has.
@@ -81,8 +82,8 @@ TEST_P(SteppedKernels, Chains) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, SteppedKernels,
-                         testing::Values(machineNamed("host"), machineNamed("cortex-m4"),
-                                         machineNamed("pwr10-be")),
+                         testing::Values(machineNamed("host"), machineNamed("as-znver5"),
+                                         machineNamed("cortex-m4"), machineNamed("pwr10-be")),
                          testing::PrintToStringParamName());
 
 TEST(RandomGraphs, InSteps) {

@@ -2,6 +2,8 @@
 
 #include "test/unit/kernels/Suite.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::test;
@@ -82,6 +84,59 @@ static void addMatMuls(Suite &s) {
     });
 }
 
+/// Shapes for which some cores trade multiplications for additions.
+static void addTraded(Suite &s) {
+  graph::Builder &b = s.b;
+  // Depths with each remainder of a triple and of a vector, in one piece and in several.
+  for (auto [m, k, n] :
+       {std::array<int64_t, 3>{23, 96, 128}, {9, 97, 157}, {16, 290, 96}, {15, 611, 130}})
+    s.add("traded", [&]() -> Outputs {
+       Value x = s.input({m, k});
+       return {randomEpilogue(s, b.matMul(x, s.weights({k, n})))};
+     }).absolute = 2e-4;
+  s.add("traded_with_a_stride", [&]() -> Outputs {
+     Value x = s.input({2, 3, 15, 128});
+     return {b.conv(x, s.weights({1, 1, 128, 160}), {{1, 2}, {1, 2}})};
+   }).absolute = 1e-4;
+  // Each row, input and channel has a size of its own, or is zero. That must cost no digits.
+  s.add("traded_unbalanced", [&]() -> Outputs {
+     auto powers = [&](ShapeRef shape, int64_t most) {
+       std::pair<graph::Tensor, graph::Tensor> both{{shape, b.getF32Type()},
+                                                    {shape, b.getF32Type()}};
+       for (int64_t index : llvm::seq(both.first.size())) {
+         double power = std::ldexp(1, int(s.between(-most, most)));
+         both.first.set(index, {index % 13 == 5 ? 0 : power});
+         both.second.set(index, {1 / power});
+       }
+       return std::pair(b.constant(both.first), b.constant(both.second));
+     };
+     auto [ofRows, undoRows] = powers({14, 1}, 60);
+     auto [ofInputs, undoInputs] = powers({160, 1}, 8);
+     auto [ofChannels, undoChannels] = powers(128, 20);
+     Value x = b.multiply(b.multiply(s.input({14, 160}), ofRows), b.reshape(undoInputs, 160));
+     Value w = b.multiply(b.multiply(s.weights({160, 128}), ofInputs), ofChannels);
+     return {b.multiply(b.multiply(b.matMul(x, w), undoRows), undoChannels)};
+   }).absolute = 1e-4;
+}
+
+/// Too few channels to fill a wide vector.
+static void addNarrowLayers(Suite &s) {
+  Window same{3, 1, 1, 1, 1}, halving{3, 2, 1, 0, 1};
+  for (auto [inputs, outputs] : {std::pair<int64_t, int64_t>{3, 8}, {3, 4}, {40, 24}, {5, 16}})
+    for (Window window : {same, halving})
+      s.add("few_outputs", [&]() -> Outputs {
+        Value x = s.input({1, 7, 42, inputs});
+        return {
+            randomEpilogue(s, s.b.conv(x, s.weights({3, 3, inputs, outputs}), {window, window}))};
+      });
+  for (int64_t channels : {2, 4, 8})
+    s.add("joined_pixels", [&]() -> Outputs {
+      Value x = s.input({2, 4, 24, channels});
+      Window dilated{3, 1, channels / 2, channels / 2, channels / 2};
+      return {randomEpilogue(s, s.b.conv(x, s.weights({3, 3, 1, channels}), {halving, dilated}))};
+    });
+}
+
 static void addOtherWinogradWindows(Suite &s) {
   using Windows = SmallVector<Window>;
   for (const auto &[input, windows] :
@@ -119,6 +174,8 @@ static void addPoolsBesidePointwise(Suite &s) {
 
 void test::addContractions(Suite &s) {
   addMatMuls(s);
+  addTraded(s);
+  addNarrowLayers(s);
   for (int round = 0; round < 10; ++round) {
     int64_t groups = round % 4 == 3 ? 3 : 1, inputs = s.between(1, 9);
     addConv(s, groups, inputs, s.between(1, 36 / groups));
