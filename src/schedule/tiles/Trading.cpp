@@ -4,10 +4,15 @@
 #include "schedule/tiles/CostModel.h"
 
 #include <cmath>
+#include <numbers>
 
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::schedule;
+
+/// The largest input is brought to between 2 and 4. This size suits both inputs that are all alike,
+/// and those with outliers.
+constexpr double typicalWeight = 0.4;
 
 namespace {
 
@@ -49,10 +54,8 @@ BalancedPiece::BalancedPiece(const graph::Tensor &source, const View &matrix, in
       for (auto [sum, weight] : llvm::zip(squares, row(number)))
         sum += inverse * inverse * weight * weight;
     }
-    // The inputs are brought to below 4, and most are far less.
-    constexpr double typicalInput = 0.7;
     for (auto [scale, sum] : llvm::zip(scales, squares))
-      scale = powerNear(std::sqrt(sum / double(depth)) / typicalInput, 0x1p-80);
+      scale = powerNear(std::sqrt(sum / double(depth)) / typicalWeight, 0x1p-80);
     return llvm::map_to_vector(scales, inverseOrZero);
   };
   auto inverses = balanceChannels();
@@ -68,8 +71,9 @@ BalancedPiece::BalancedPiece(const graph::Tensor &source, const View &matrix, in
   inverses = balanceChannels();
 
   for (int64_t number : llvm::seq(depth)) {
-    // Products of inputs that are all positive would otherwise pile up.
-    if (number % 4 == 0)
+    // Products of inputs with a pattern in their signs would pile up, so half the pairs change
+    // sign, with no period.
+    if (number % 2 == 0 && std::fmod(double(number) / 2 * std::numbers::phi, 1) < 0.5)
       factors[number] *= -1;
     double ofRow = inverseOrZero(factors[number]);
     for (auto [weight, inverse] : llvm::zip(row(number), inverses))
@@ -79,7 +83,7 @@ BalancedPiece::BalancedPiece(const graph::Tensor &source, const View &matrix, in
 
 bool BalancedPiece::suitsTrading() const {
   // A product by whole numbers may be meant to be exact.
-  if (llvm::all_of(weights, [](float weight) { return std::fmod(weight, 0x1p-10F) == 0; }))
+  if (llvm::all_of(weights, [](float weight) { return std::fmod(weight, 0x1p-11F) == 0; }))
     return false;
   // Inputs that training has given up on are mostly zeros, and better skipped.
   if (llvm::count_if(factors, [](float factor) { return std::abs(factor) < 0x1p-20F; }) > depth / 8)
@@ -93,8 +97,8 @@ bool BalancedPiece::suitsTrading() const {
     for (auto [count, weight] : llvm::zip(tiny, ArrayRef(weights).drop_front(number * channels))) {
       if (!std::isfinite(weight))
         return false;
-      count += std::abs(weight) < 0x1p-10F;
-      small += std::abs(weight) < 0x1p-4F;
+      count += std::abs(weight) < 0x1p-11F;
+      small += std::abs(weight) < typicalWeight / 11;
     }
   }
   for (auto [count, scale] : llvm::zip(tiny, scales))

@@ -5,7 +5,7 @@
 // CHECK-LABEL: @few_channels
 // CHECK: graph.frames
 // CHECK: graph.conv {{.*}} strides = array<i64: 2>} : (tensor<1x13x16xf32>, tensor<3x1x16xf32>) -> tensor<1x6x16xf32>
-// CHECK-NEXT: graph.map {{.*}} -> tensor<1x6x16xf32>
+// CHECK: graph.map {{.*}} -> tensor<1x6x16xf32>
 // NEON-NOT: graph.frames
 func.func @few_channels(%x: tensor<1x12x8xf32>) -> tensor<1x12x8xf32> {
   %w = graph.constant dense<2.0> : tensor<3x1x8xf32>

@@ -127,7 +127,7 @@ static void addNarrowLayers(Suite &s) {
       s.add("few_outputs", [&]() -> Outputs {
         Value x = s.input({1, 7, 42, inputs});
         return {
-            randomEpilogue(s, s.b.conv(x, s.weights({3, 3, inputs, outputs}), {window, window}))};
+            randomEpilogue(s, s.b.conv(x, s.weights({3, 3, inputs, outputs}), {halving, window}))};
       });
   for (int64_t channels : {2, 4, 8})
     s.add("joined_pixels", [&]() -> Outputs {
