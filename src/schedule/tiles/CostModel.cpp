@@ -199,9 +199,15 @@ bool schedule::sharesColumns(LayerOp layer, TileAttr tile, int64_t vectors,
 }
 
 bool schedule::canOverlap(LayerOp layer, const targets::Target &target) {
+  if (layer.getKind() != Kind::Contract)
+    return false;
+  // A window's rows must be unrolled, which only a small one repays.
+  constexpr int64_t smallWindow = 48;
+  bool suitsWindow =
+      layer.getDepth() <= std::max(smallWindow, graph::shapeOf(layer.getInputs()[0]).back());
   // An epilogue needs pipes of its own. The tiles are half as large, so the weights must be near.
-  return layer.getKind() == Kind::Contract && hasSparePipes(target) &&
-         goalOf(layer) != Goal::Flash && layer.getDepth() > 0 && layer.getPixels() > 1 &&
+  return hasSparePipes(target) && suitsWindow && goalOf(layer) != Goal::Flash &&
+         layer.getDepth() > 0 && layer.getPixels() > 1 &&
          layer.getDepth() * layer.getChannels() *
                  graph::byteWidth(graph::elementTypeOf(layer.getInputs()[1])) <=
              target.tuning().l2Bytes / 8;
@@ -214,6 +220,9 @@ bool schedule::unrollsRows(LayerOp layer, const targets::Target &target) {
   if (target.floatRegisters() > 32 && layer.getValueType().isF32())
     return false;
   TileAttr tile = layer.getTileAttr();
+  // Likewise groups of taps in the widest vectors, whose code would overflow the decoder's cache.
+  if (layer.getKind() == Kind::Depthwise && tile.getGroup() > 1 && hasLineWideVectors(target))
+    return false;
   FilterLayout layout(layer, tile);
   bool hasInside = llvm::all_of(llvm::seq(layer.getPositionCount() - 1), [&](int64_t dim) {
     Edges edges = edgesOf(layer, dim);
@@ -340,6 +349,15 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
     double keptShare =
         std::min(double(keptWeights(layer, tile, target)) / weightsOfRow(layer, tile), 1.0);
     weights = std::lerp(products, weights, keptShare);
+    if (group == 4 && spansBlocks(tile.getLanes(), target)) {
+      // Each two columns become pairs, and those groups. What is not woven goes by permutations,
+      // which take the multiplier's pipes.
+      double pairs = std::ceil(vectors / 2) * columns / 2, groups = vectors * columns / 2;
+      int64_t strands = strandsOf(tile, vectors * tile.getLanes());
+      double permutations = (strands < 4 ? pairs : 0) + (strands < 2 ? groups : 0);
+      return {(products + permutations) / taps, (loads + weights) / taps, (pairs + groups) / taps,
+              1 / group};
+    }
     double shuffles =
         lanes > 1 ? loads * (group - 1) * (crossesBlocks(tile, vectors, target) ? 3 : 1) : 0;
     return {products / taps, (loads + weights) / taps, shuffles / taps, 1 / group};
@@ -361,7 +379,7 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
 
 /// For the inputs of one row, which each block of panels goes through twice.
 static double balancingCycles(LayerOp layer, TileAttr tile, int64_t pieces) {
-  constexpr double perVector = 3, perTile = 80;
+  constexpr double perVector = 2.5, perTile = 60;
   return llvm::divideCeil(layer.getChannels(), tile.getBlock() * tile.getChannels()) *
          (perVector * layer.getPixels() * llvm::divideCeil(layer.getDepth(), tile.getLanes()) +
           perTile * pieces * llvm::divideCeil(layer.getPixels(), tile.getPixels()));
