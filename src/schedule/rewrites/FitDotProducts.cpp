@@ -213,8 +213,9 @@ static Plan choosePlan(const Product &product, const targets::Target &target) {
     bool isShort = dot->meaning == targets::Meaning::ShortDotProduct;
     if (isShort)
       plan.cycles *= schedule::slowdownOf(std::max<int64_t>(stretch, 1));
-    // Winograd's transforms need the room of an i16.
-    if (weights.isInteger(16) && product.suitsWinograd() && stretch < 4)
+    // Winograd's transforms need the room of an i16. Outer products of bytes are faster still.
+    if (weights.isInteger(16) && product.suitsWinograd() && stretch < 4 &&
+        target.matrixAccumulators() == 0)
       plan.cycles /= schedule::gainOfWinograd(cast<ConvOp>(product.op), product.largestSum, target);
     plan.input = isShort && complementsWeights ? weights : schedule::inputTypeOf(*dot, context);
     plan.weights = IntegerType::get(context, product.weightsAreBytes ? 8 : 16);
