@@ -104,30 +104,35 @@ void kernels::onlyIf(Emitter &e, Value condition, function_ref<void()> body) {
   });
 }
 
-Values kernels::forEachBits(Emitter &e, Value word, int64_t count, ValueRange carried,
-                            function_ref<Values(ValueRange, ValueRange)> body) {
+Values kernels::forEachBits(Emitter &e, MutableArrayRef<Value> words, int64_t count,
+                            ValueRange carried, function_ref<Values(ValueRange, ValueRange)> body) {
   auto constant = [&](int64_t value) {
-    return arith::ConstantIntOp::create(e, word.getType(), value);
+    return arith::ConstantIntOp::create(e, words.front().getType(), value);
   };
   Values all = carried;
-  all.push_back(word);
+  llvm::append_range(all, words);
   all = repeatWhile(
       e, all,
       [&](ValueRange values) {
-        return arith::CmpIOp::create(e, arith::CmpIPredicate::ne, values.back(), constant(0));
+        Value haveBits = arith::ConstantIntOp::create(e, 1, 1);
+        for (Value word : values.take_back(words.size()))
+          haveBits = e.createOrFold<arith::AndIOp>(
+              arith::CmpIOp::create(e, arith::CmpIPredicate::ne, word, constant(0)), haveBits);
+        return haveBits;
       },
       [&](ValueRange values) {
-        Value rest = values.back();
-        Values bits(count);
-        for (Value &bit : bits) {
-          bit = LLVM::CountTrailingZerosOp::create(e, rest.getType(), rest, true);
-          rest = arith::AndIOp::create(e, rest, arith::SubIOp::create(e, rest, constant(1)));
-        }
-        Values next = body(bits, values.drop_back());
-        next.push_back(rest);
+        Values rests = values.take_back(words.size()), bits;
+        for (Value &rest : rests)
+          for (int64_t taken = 0; taken < count; ++taken) {
+            bits.push_back(LLVM::CountTrailingZerosOp::create(e, rest.getType(), rest, true));
+            rest = arith::AndIOp::create(e, rest, arith::SubIOp::create(e, rest, constant(1)));
+          }
+        Values next = body(bits, values.drop_back(words.size()));
+        next.append(rests);
         return next;
       });
-  all.pop_back();
+  llvm::copy(ArrayRef(all).take_back(words.size()), words.begin());
+  all.truncate(carried.size());
   return all;
 }
 

@@ -34,10 +34,11 @@ void forEachStrip(Emitter &e, int64_t size, int64_t width,
                   llvm::function_ref<void(mlir::Value number, mlir::Value start)> body);
 
 void onlyIf(Emitter &e, mlir::Value condition, llvm::function_ref<void()> body);
-/// Calls `body` with the numbers of `count` bits that are set in `word` at a time, the lowest
-/// first. There must be a multiple of that many.
+/// Takes `count` set bits at a time out of each of the `words`, the lowest first, and calls `body`
+/// with their numbers, until one has none left. Each must have a multiple of that many.
 Values
-forEachBits(Emitter &e, mlir::Value word, int64_t count, mlir::ValueRange carried,
+forEachBits(Emitter &e, llvm::MutableArrayRef<mlir::Value> words, int64_t count,
+            mlir::ValueRange carried,
             llvm::function_ref<Values(mlir::ValueRange bits, mlir::ValueRange carried)> body);
 /// Replaces values by what `next` makes of them while `holds`, and returns the last.
 Values repeatWhile(Emitter &e, mlir::ValueRange first,

@@ -1,5 +1,5 @@
-// A contraction of one pixel that passes over the inputs which are zero, as about half are after a
-// ReLU. It neither multiplies nor loads their weights.
+// A contraction of one or two pixels that passes over the inputs which are zero, as about half are
+// after a ReLU. It neither multiplies nor loads their weights.
 
 #include "kernels/Lanes.h"
 #include "kernels/layers/Contraction.h"
@@ -30,10 +30,50 @@ static Value findNonzero(Kernel &kernel, const Cursor &input, int64_t count) {
   return arith::XOrIOp::create(e, word, e.index(llvm::maxUIntN(llvm::alignTo(count, e.lanes))));
 }
 
-/// Adds the products of the bytes for which `word` has bits. Two lines of weights are interleaved,
-/// and a dot product takes each half of a group by itself.
-static Values addBytes(Kernel &kernel, const Cursor &inputs, const Cursor &weights, int64_t steps,
-                       Value word, ValueRange starts) {
+namespace {
+
+class SkippingContraction {
+public:
+  SkippingContraction(Kernel &kernel, const Tile &tile)
+      : kernel(kernel), tile(tile), taps(kernel, tile) {}
+  Values compute();
+
+private:
+  /// The inputs of the first pixel and the weights, from the step that a word's first bit is for.
+  struct Place {
+    Cursor inputs, weights;
+  };
+
+  Values addWord(const Place &place, int64_t steps, ValueRange sums);
+  Values addFloats(const Place &place, ValueRange steps, ValueRange carried);
+  Values addBytes(const Place &place, Value word, ValueRange starts);
+
+  Kernel &kernel;
+  const Tile &tile;
+  Taps taps;
+};
+
+} // namespace
+
+/// Adds one step to each pixel: its own, or else the same to all.
+Values SkippingContraction::addFloats(const Place &place, ValueRange steps, ValueRange carried) {
+  Values sums = carried, weights;
+  for (int64_t pixel : llvm::seq(tile.pixels)) {
+    Value step = steps[pixel % steps.size()];
+    if (pixel < std::ssize(steps))
+      weights = taps.loadWeights(kernel.advance(place.weights, step, taps.stepStride), 0, 0,
+                                 tile.vectors);
+    Value x = kernel.load(
+        kernel.advance(kernel.advance(place.inputs, step, 1), pixel * taps.pixelStride), 0, 1);
+    for (auto [sum, weight] :
+         llvm::zip(MutableArrayRef(sums).drop_front(pixel * tile.vectors), weights))
+      sum = kernel.addProducts(weight, x, sum);
+  }
+  return sums;
+}
+
+/// Two lines of weights are interleaved, and a dot product takes each half of a group by itself.
+Values SkippingContraction::addBytes(const Place &place, Value word, ValueRange starts) {
   Type i32 = kernel.getI32Type();
   // An odd one out is paired with the first zero.
   Value isOdd = arith::AndIOp::create(kernel, LLVM::CtPopOp::create(kernel, word), kernel.index(1));
@@ -44,7 +84,7 @@ static Values addBytes(Kernel &kernel, const Cursor &inputs, const Cursor &weigh
       return arith::ShLIOp::create(e, x, arith::ConstantIntOp::create(e, i32, bits));
     };
     auto inputAt = [&](Value step) {
-      return e.widen(e.loadScalar(e.advance(inputs, step, 1)), inputs.element, i32);
+      return e.widen(e.loadScalar(e.advance(place.inputs, step, 1)), place.inputs.element, i32);
     };
     Value low = inputAt(rows[0]);
     low = arith::OrIOp::create(e, low, shifted(inputAt(rows[1]), 8));
@@ -53,9 +93,10 @@ static Values addBytes(Kernel &kernel, const Cursor &inputs, const Cursor &weigh
     });
     Values sums = carried;
     for (size_t first = 0; first < sums.size(); first += 4) {
-      Cursor column = e.advance(weights, first * steps * e.lanes);
-      auto lines = llvm::map_to_vector(
-          rows, [&](Value step) { return e.load(e.advance(column, step, e.lanes), 1, e.lanes); });
+      Cursor column = e.advance(place.weights, first / 4 * taps.vectorStride);
+      auto lines = llvm::map_to_vector(rows, [&](Value step) {
+        return e.load(e.advance(column, step, taps.stepStride), 1, e.lanes);
+      });
       for (int64_t vector : {0, 2}) {
         Value pairs = shuffle(e, lines[0], lines[1], e.lanes, [&](int64_t byte) {
           return byte % 2 * e.lanes + schedule::byteInColumn(vector + byte / 2 % 2, byte / 4);
@@ -68,46 +109,49 @@ static Values addBytes(Kernel &kernel, const Cursor &inputs, const Cursor &weigh
   });
 }
 
-Values kernels::contractSkippingZeros(Kernel &kernel, const Tile &tile) {
-  Taps taps(kernel, tile);
-  if (!taps.isInside(/*pixel=*/0, /*tap=*/0))
-    return kernel.initialSums(tile);
-  int64_t depth = tile.piece.depth, perWord = kernel.target.pointerBits();
-  bool isInColumns = kernel.layer.getTileAttr().getPacking() == schedule::Packing::Columns;
-  int64_t stride = isInColumns ? kernel.lanes * taps.layout->group : taps.stepStride;
-  auto addFloats = [&](const Cursor &inputs, const Cursor &weights, Value word, ValueRange starts) {
-    return forEachBits(kernel, word, 1, starts, [&](ValueRange steps, ValueRange carried) {
-      Value x = kernel.load(kernel.advance(inputs, steps[0], 1), 0, 1);
-      Cursor row = kernel.advance(weights, steps[0], stride);
-      Values sums = carried;
-      for (auto [vector, sum] : llvm::enumerate(sums))
-        sum = kernel.addProducts(
-            isInColumns
-                ? taps.loadWeights(kernel.advance(row, vector * taps.layout->steps * stride), 0, 0)
-                : taps.loadWeights(row, 0, vector),
-            x, sum);
-      return sums;
-    });
-  };
-  return taps.forEachRow(kernel.initialSums(tile), [&](Cursor input, Cursor filter,
-                                                       ValueRange starts) {
-    if (Value start = tile.piece.start) {
-      input = kernel.advance(input, start, 1);
-      filter = kernel.advance(filter, start, stride);
-    }
-    if (kernel.layer.getTileAttr().getPrefetch())
-      taps.prefetch(kernel.advance(filter, depth * stride), perWord);
-    auto addWord = [&](Value number, int64_t count, ValueRange sums) {
-      Cursor inputs = kernel.advance(input, number, perWord),
-             weights = kernel.advance(filter, number, perWord * stride);
-      Value word = findNonzero(kernel, inputs, count);
-      return kernel.multiplier.dotProduct
-                 ? addBytes(kernel, inputs, weights, taps.layout->steps, word, sums)
-                 : addFloats(inputs, weights, word, sums);
-    };
-    Values sums = kernel.loop(depth / perWord, starts, [&](Value number, ValueRange carried) {
-      return addWord(number, perWord, carried);
-    });
-    return depth % perWord ? addWord(kernel.index(depth / perWord), depth % perWord, sums) : sums;
+Values SkippingContraction::addWord(const Place &place, int64_t steps, ValueRange starts) {
+  Values words = llvm::map_to_vector(llvm::seq(tile.pixels), [&](int64_t pixel) {
+    return findNonzero(kernel, kernel.advance(place.inputs, pixel * taps.pixelStride), steps);
   });
+  if (kernel.multiplier.dotProduct)
+    return addBytes(place, words[0], starts);
+  auto add = [&](ValueRange steps, ValueRange sums) { return addFloats(place, steps, sums); };
+  if (tile.pixels == 1)
+    return forEachBits(kernel, words, 1, starts, add);
+
+  // Two pixels first take the steps that only one needs, side by side. They share the weights of
+  // the others, and of those that one has left over.
+  Value shared = arith::AndIOp::create(kernel, words[0], words[1]);
+  for (Value &word : words)
+    word = arith::XOrIOp::create(kernel, word, shared);
+  Values sums = forEachBits(kernel, words, 1, starts, add);
+  for (Value rest : words)
+    shared = arith::OrIOp::create(kernel, shared, rest);
+  return forEachBits(kernel, shared, 1, sums, add);
+}
+
+Values SkippingContraction::compute() {
+  int64_t depth = tile.piece.depth, perWord = kernel.target.pointerBits();
+  auto after = [&](const Place &place, Value count, int64_t steps) {
+    return Place{kernel.advance(place.inputs, count, steps),
+                 kernel.advance(place.weights, count, steps * taps.stepStride)};
+  };
+  return taps.forEachRow(
+      kernel.initialSums(tile), [&](const Cursor &input, const Cursor &filter, ValueRange starts) {
+        Place place{input, filter};
+        if (tile.piece.start)
+          place = after(place, tile.piece.start, 1);
+        if (kernel.layer.getTileAttr().getPrefetch())
+          taps.prefetch(kernel.advance(place.weights, depth * taps.stepStride), perWord);
+        Values sums = kernel.loop(depth / perWord, starts, [&](Value number, ValueRange carried) {
+          return addWord(after(place, number, perWord), perWord, carried);
+        });
+        if (int64_t rest = depth % perWord)
+          return addWord(after(place, kernel.index(depth / perWord), perWord), rest, sums);
+        return sums;
+      });
+}
+
+Values kernels::contractSkippingZeros(Kernel &kernel, const Tile &tile) {
+  return SkippingContraction(kernel, tile).compute();
 }

@@ -23,6 +23,9 @@ Taps::Taps(Kernel &kernel, const Tile &tile)
   layout.emplace(kernel.layer, kernel.layer.getTileAttr());
   stepStride = kernel.layer.isPacked() ? layout->stepSize(tile.vectors)
                                        : kernel.inputs[1].strides[kernel.channelDimension()];
+  vectorStride = kernel.lanes * layout->group;
+  if (layout->tile.getPacking() == Packing::Columns)
+    stepStride = std::exchange(vectorStride, layout->columnSize());
 }
 
 bool Taps::isInside(int64_t pixel, int64_t tap) const {
@@ -53,7 +56,7 @@ SmallVector<Segment> Taps::segments() const {
 Value Taps::loadStored(const Cursor &filter, int64_t step, int64_t vector) {
   Emitter e = kernel.withLanes(kernel.lanes * layout->group);
   int64_t sharing = holdsPairs(layout->tile.getPacking()) ? 2 : 1;
-  Cursor place = e.advance(filter, step * stepStride + vector / sharing * e.lanes);
+  Cursor place = e.advance(filter, step * stepStride + vector / sharing * vectorStride);
   if (!kernel.layer.isPacked())
     return e.load(place, 1, kernel.lanesIn(tile, vector));
   // Some loads are quicker if LLVM knows this.

@@ -57,8 +57,9 @@ public:
   int64_t pixelStride, tapStride;
   /// Nothing for pooling.
   std::optional<schedule::FilterLayout> layout;
-  /// The distance in the filter from step to step.
-  int64_t stepStride = 0;
+  /// The distances in the filter from step to step, and from one stored vector of a step to the
+  /// next.
+  int64_t stepStride = 0, vectorStride = 0;
 
 private:
   mlir::Value startAlong(int64_t dim);

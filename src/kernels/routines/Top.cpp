@@ -181,7 +181,8 @@ void Top::byInsertion() {
       bits = arith::OrIOp::create(e, bits, select(enters, own, like(bar, 0)));
     }
     Value mask = vector::ReductionOp::create(e, vector::CombiningKind::OR, bits);
-    forEachBits(e, convert(mask, e.getI32Type()), 1, {}, [&](ValueRange lane, ValueRange) {
+    Value word = convert(mask, e.getI32Type());
+    forEachBits(e, word, 1, {}, [&](ValueRange lane, ValueRange) {
       offer(arith::AddIOp::create(e, start, convert(lane[0], e.indexType())));
       return Values();
     });

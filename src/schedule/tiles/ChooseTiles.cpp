@@ -230,10 +230,14 @@ static SmallVector<Form> otherFormsOf(LayerOp layer, Packing packing,
   if (!hasPlainInputs(layer) || !layer.getValueType().isF32())
     return forms;
 
-  if (int64_t piece = tradedPieceFor(layer, lanes, target)) {
-    // It is as fast as skipping half of the inputs, and does not depend on them.
+  int64_t piece = tradedPieceFor(layer, lanes, target);
+  if (piece > 0)
     forms.push_back({Method::Traded, lanes, 0, Packing::Balanced, piece});
-  } else if (canSkipZeros(layer, lanes, target)) {
+  // Trading does not depend on the inputs, and is about as fast as skipping half of them. It loses
+  // only where there are too few channels to repay the balancing.
+  if (canSkipZeros(layer, lanes, target) &&
+      (piece == 0 || (layer.getDepth() * layer.getChannels() * int64_t(sizeof(float)) <=
+                      target.tuning().l1Bytes * 3 / 4))) {
     forms.push_back(
         {Method::SkipZeros, lanes, 0, canTakeColumns(layer, target) ? Packing::Columns : packing});
     if (layer.getDepth() > target.pointerBits() && canGoInPieces(layer))

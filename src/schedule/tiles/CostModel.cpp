@@ -145,6 +145,8 @@ int64_t schedule::keptWeights(LayerOp layer, TileAttr tile, const targets::Targe
 static int64_t mostPixels(LayerOp layer, TileAttr tile, const targets::Target &target) {
   if (tile.getMethod() == Method::Traded)
     return std::min(mostBalancedInputs / tile.getStretch(), tile.getLanes());
+  if (tile.getMethod() == Method::SkipZeros)
+    return target.floatRegisters() > 16 ? 2 : 1;
   // Each pixel may need a pointer of its own, beside those of the loops around. Where operands can
   // be in memory, any offset will do instead.
   constexpr int64_t otherPointers = 6;
@@ -169,8 +171,7 @@ bool schedule::fitsInRegisters(LayerOp layer, TileAttr tile, const targets::Targ
   if (layer.getKind() != Kind::Contract)
     return sums <= available / 2;
 
-  if (tile.getMethod() == Method::SkipZeros &&
-      (pixels > 1 || vectors % std::max<int64_t>(tile.getGroup(), 1) != 0))
+  if (tile.getMethod() == Method::SkipZeros && vectors % std::max<int64_t>(tile.getGroup(), 1) != 0)
     return false;
   if (pixels > mostPixels(layer, tile, target))
     return false;
@@ -280,8 +281,10 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
   case Method::SkipZeros: {
     constexpr double nonzeroShare = 0.5, findingInstructions = 5;
     double loadCost = keepsPanelNear(layer, tile, target) ? 1 : weightLoadCost;
-    return {nonzeroShare * sums, nonzeroShare * (loadCost * vectors + 1),
-            nonzeroShare * (findingInstructions + unpacked), nonzeroShare};
+    // Neighbours have most of their zeros in common, but one may have steps left over.
+    double ofEither = pixels == 1 ? nonzeroShare : 0.65, ofEach = pixels == 1 ? nonzeroShare : 0.55;
+    return {ofEach * sums, ofEither * loadCost * vectors + ofEach * pixels,
+            ofEither * (findingInstructions + unpacked), ofEach};
   }
   case Method::Doubled:
     return {sums / 2, (weightLoadCost * vectors + pixels) / 2, vectors / 2, chain / 2};

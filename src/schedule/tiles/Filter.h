@@ -48,6 +48,8 @@ struct FilterLayout {
   /// The elements that one step of a panel takes.
   int64_t stepSize(int64_t vectors) const;
   int64_t panelSize(int64_t vectors) const { return steps * stepSize(vectors); }
+  /// With `Packing::Columns`: the elements of one column, which has a register for each input.
+  int64_t columnSize() const { return steps * group * group * tile.getLanes(); }
   /// Of a depthwise layer: how many steps a row of the window takes in `phase`.
   int64_t stepsInPhase(int64_t phase) const { return llvm::divideCeil(taps + phase, group); }
   /// Where along the filter's depth a member of a step's group is. Nothing for a zero.

@@ -21,6 +21,16 @@ Edges schedule::edgesOf(LayerOp layer, int64_t dim) {
   return {first, std::max(first, last), outputs};
 }
 
+bool schedule::isPointwise(LayerOp layer) {
+  return llvm::all_of(llvm::zip(layer.getAllWindows(), graph::shapeOf(layer.getInputs()[0]),
+                                graph::shapeOf(layer.getOutput())),
+                      [](auto along) {
+                        auto [window, inputs, outputs] = along;
+                        return window.size == 1 && window.low == 0 &&
+                               window.position(outputs - 1, 0) < inputs;
+                      });
+}
+
 llvm::SmallVector<Run> schedule::pixelRuns(LayerOp layer, int64_t tilePixels) {
   int64_t pixels = layer.getPixels(), tiles = llvm::divideCeil(pixels, tilePixels);
   int64_t small = pixels / tiles, larger = pixels % tiles;

@@ -41,6 +41,9 @@ struct Edges {
 
 Edges edgesOf(LayerOp layer, int64_t dim);
 
+/// Whether each window is one position of the input, and never padding.
+bool isPointwise(LayerOp layer);
+
 /// The axes along which a kernel takes a range, in the order of a layer's `parts`.
 enum Axis { Rows, Tiles, Panels, AxisCount };
 

@@ -2,6 +2,7 @@
 
 #include "schedule/tiles/Blocking.h"
 #include "schedule/tiles/CostModel.h"
+#include "schedule/tiles/Tiling.h"
 
 #include <cmath>
 #include <numbers>
@@ -125,15 +126,9 @@ int64_t schedule::tradedPieceFor(LayerOp layer, int64_t lanes, const targets::Ta
   constexpr int64_t leastPixels = 7;
   View filter = View::of(layer.getInputs()[1]);
   auto constant = filter.base.getDefiningOp<ConstantOp>();
-  auto isPointwise = [&](int64_t dim) {
-    Window window = layer.getAllWindows()[dim];
-    return window.size == 1 && window.low == 0 &&
-           window.position(graph::shapeOf(layer.getOutput())[dim] - 1, 0) <
-               graph::shapeOf(layer.getInputs()[0])[dim];
-  };
   if (!canTrade(usesOfEachWeight(layer), target) || !constant ||
       !graph::elementTypeOf(constant).isF32() || !layer.getValueType().isF32() ||
-      layer.getDepth() < lanes || !llvm::all_of(llvm::seq(layer.getPositionCount()), isPointwise))
+      layer.getDepth() < lanes || !isPointwise(layer))
     return 0;
 
   int64_t vectors = llvm::divideCeil(layer.getDepth(), lanes);

@@ -4,6 +4,7 @@
 #include "graph/Tensor.h"
 #include "schedule/View.h"
 #include "schedule/tiles/CostModel.h"
+#include "schedule/tiles/Tiling.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -54,8 +55,7 @@ static bool addsRectified(Value value) {
 }
 
 bool schedule::canSkipZeros(LayerOp layer, int64_t lanes, const targets::Target &target) {
-  if (lanes == 1 || !hasMemoryToSpare(target) ||
-      elementCount(collect(layer.getAllWindows(), &Window::size)) != 1 ||
+  if (lanes == 1 || !hasMemoryToSpare(target) || !isPointwise(layer) ||
       !baseOf(layer.getInputs()[1]).getDefiningOp<ConstantOp>())
     return false;
   // Bytes whose zero is their least value come from a ReLU.
