@@ -72,13 +72,6 @@ static double shareOfRealTaps(LayerOp layer) {
   return share;
 }
 
-static double shareOfNeededProducts(LayerOp layer) {
-  std::optional<ArrayRef<double>> matrix = layer.getMatrix();
-  if (!matrix)
-    return layer.getWindows() ? shareOfRealTaps(layer) : 1;
-  return 1 - double(llvm::count(*matrix, 0)) / double(matrix->size());
-}
-
 /// For one element.
 static double bytesComputedBy(Region &function) {
   // About what an approximation takes.
@@ -115,8 +108,9 @@ static LayerFacts factsOf(LayerOp layer) {
   double bytesForEach = bytesComputedBy(layer.getEpilogue()), depth = layer.getDepth();
   if (multiplyAdds > 0)
     needed.emplace_back(graph::elementTypeOf(layer.getInputs().front()),
-                        double(multiplyAdds) * shareOfNeededProducts(layer));
-  else if (layer.getCombiner() && layer.getKind() != schedule::Kind::Scatter)
+                        double(multiplyAdds) * (layer.getWindows() ? shareOfRealTaps(layer) : 1));
+  else if (layer.getMatrices() ||
+           (layer.getCombiner() && layer.getKind() != schedule::Kind::Scatter))
     bytesForEach += depth * (bytesComputedBy(layer.getPrologue()) +
                              double(graph::byteWidth(layer.getValueType())));
   int64_t weightBytes = 0;

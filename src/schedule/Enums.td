@@ -7,7 +7,8 @@ def Kind : I32EnumAttr<"Kind", "what a layer computes", [
     I32EnumAttrCase<"Pool", 3, "pool">,
     I32EnumAttrCase<"Reduce", 4, "reduce">,
     I32EnumAttrCase<"Gather", 5, "gather">,
-    I32EnumAttrCase<"Scatter", 6, "scatter">]> {
+    I32EnumAttrCase<"Scatter", 6, "scatter">,
+    I32EnumAttrCase<"Transform", 7, "transform">]> {
   let cppNamespace = "::aotc::schedule";
 }
 
@@ -24,7 +25,7 @@ def Method : I32EnumAttr<"Method", "how a tile's inputs reach its lanes", [
     I32EnumAttrCase<"Transposed", 4, "transposed">,
     // A contraction adds products of two pixels and two channels to each register.
     I32EnumAttrCase<"Blocks", 5, "blocks">,
-    // As Plain for a single pixel, but only for the inputs that are not zero.
+    // As Plain for one or two pixels, but only for the inputs that are not zero.
     I32EnumAttrCase<"SkipZeros", 6, "skip_zeros">,
     // As Plain, but the sums are kept in 16 bits for the tile's `stretch` of steps.
     I32EnumAttrCase<"ShortSums", 7, "short_sums">,

@@ -74,6 +74,13 @@ int64_t LayerOp::getDepth() {
     return taps * shapeOf(getInputs()[0]).back();
   if (getKind() == Kind::Reduce)
     return elementCount(shapeOf(getInputs()[0]).drop_front(getPositionCount() + 1));
+  if (getKind() == Kind::Transform) {
+    ShapeRef from = shapeOf(getInputs()[0]).take_back(3), to = shapeOf(getOutput()).take_back(3);
+    auto additions = [&](size_t number) {
+      return llvm::count_if(getMatrix(number), [](double x) { return x != 0; }) - to[number];
+    };
+    return std::max<int64_t>((additions(0) * from[1] + additions(1) * to[0]) / (to[0] * to[1]), 1);
+  }
   return taps;
 }
 
@@ -89,5 +96,7 @@ LogicalResult LayerOp::verify() {
     return emitOpError("must have one window for each position");
   if (hasFilter() && getPixels() > 1 && stridesOf(getInputs()[1])[getPositionCount() - 1] != 0)
     return emitOpError("must have the same filter for all pixels");
+  if ((getKind() == Kind::Transform) != (getMatrices() && getMatrices()->size() == 2))
+    return emitOpError("must have two matrices if it is a transform, and only then");
   return success();
 }

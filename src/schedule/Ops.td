@@ -107,6 +107,7 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
     | reduce    | any number of [positions..., channels, reduced...]     | the `prologue`, combined |
     | gather    | [positions..., channels, choices], indices             | the indexed choice       |
     | scatter   | the same; the result goes to that choice of the output, if there is one | the same |
+    | transform | X: [the other positions..., height, width, channels]   | of `left * X * right^T`  |
 
     The factors of a product are converted to the value's type, and `zero_point` is subtracted from
     the first. A third input has what their sums start from, for each `Edges` of each position.
@@ -116,8 +117,8 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
     fall outside it are left out. A filter is the same for all pixels. Once packed, it is
     [positions..., size]: see `FilterLayout`.
 
-    A contraction whose first input is a small constant has that as its `matrix` too, so that its
-    kernel can leave out the zeros.
+    A transform has two small `matrices`, each row by row. They take the place of the last two
+    positions, which one tile covers.
 
     `parts` says into how many ranges the rows, the tiles of a row and the panels are divided.
   }];
@@ -129,7 +130,7 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
                        OptionalAttr<TypeAttr>:$combined_type,
                        DefaultValuedAttr<I32Attr, "0">:$zero_point,
                        OptionalAttr<TypedArrayAttrBase<WindowAttr, "windows">>:$windows,
-                       OptionalAttr<DenseF64ArrayAttr>:$matrix,
+                       OptionalAttr<TypedArrayAttrBase<DenseF64ArrayAttr, "matrices">>:$matrices,
                        OptionalAttr<TileAttr>:$tile,
                        OptionalAttr<DenseI64ArrayAttr>:$parts);
   let regions = (region MaxSizedRegion<1>:$prologue, SizedRegion<1>:$epilogue);
@@ -140,7 +141,11 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
   }];
   let extraClassDeclaration = [{
     int64_t getPositionCount() { return getOutput().getType().getRank() - 1; }
-    int64_t getRows() { return elementCount(getOutput().getType().getShape().drop_back(2)); }
+    /// The positions in which a tile has one place.
+    ShapeRef getRowShape() {
+      return getOutput().getType().getShape().drop_back(getKind() == Kind::Transform ? 3 : 2);
+    }
+    int64_t getRows() { return elementCount(getRowShape()); }
     int64_t getPixels() { return getOutput().getType().getShape().drop_back().back(); }
     int64_t getChannels() { return getOutput().getType().getShape().back(); }
     /// One for each position, whether or not there is the attribute.
@@ -155,11 +160,15 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
 
     ::mlir::Type getValueType() { return getEpilogue().getArgument(0).getType(); }
 
+    llvm::ArrayRef<double> getMatrix(size_t number) {
+      return llvm::cast<::mlir::DenseF64ArrayAttr>(getMatricesAttr()[number]).asArrayRef();
+    }
+
     bool hasFilter() { return getKind() == Kind::Contract || getKind() == Kind::Depthwise; }
     /// Whether there is one filter for all positions.
     bool sharesFilter();
     bool isPacked() { return graph::rankOf(getInputs()[1]) == getPositionCount() + 1; }
-    /// How many steps make one element's value: products, taps or reduced elements.
+    /// How many steps make one element's value: products, taps, terms or reduced elements.
     int64_t getDepth();
   }];
   let hasVerifier = 1;

@@ -144,13 +144,16 @@ void Kernel::generate(ArrayRef<Interval> ranges) {
         auto generate = [&](const Cursor &place) { finishTile(tile, computeValues(tile), place); };
         if (layer.getKind() == Kind::Scatter)
           atScatteredPlace(*this, tile, generate);
+        else if (layer.getKind() == Kind::Transform)
+          finishRows(tile, computeValues(tile));
         else
           generate(atTile(output, tile));
       });
     });
   };
   auto generateRow = [&](Value row, Interval block, Piece piece) {
-    Values position = delinearize(row, ShapeRef(output.shape).drop_back(2));
+    Values position = delinearize(row, layer.getRowShape());
+    position.resize(pixelDimension(), index(0));
     if (!schedule::unrollsRows(layer, target))
       return generateTiles(row, position, block, piece, false);
     Value isInside = arith::ConstantIntOp::create(*this, 1, 1);

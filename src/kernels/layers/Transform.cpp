@@ -1,13 +1,13 @@
-// A small matrix that is known at compile time, times a wide one. Its zeros cost nothing, and its
-// ones no multiplication.
+// Products with small matrices that are known at compile time. Their zeros cost nothing, their ones
+// no multiplication, and two rows or columns that differ only in their signs share their work.
 
-#include "kernels/layers/Taps.h"
-
-#include "mlir/IR/Matchers.h"
+#include "kernels/layers/Kernel.h"
 
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
+
+using Line = SmallVector<double, 8>;
 
 /// `sum + factor * x`, where a null sum is zero.
 static Value addTerm(Kernel &kernel, Value sum, double factor, Value x) {
@@ -23,27 +23,71 @@ static Value addTerm(Kernel &kernel, Value sum, double factor, Value x) {
              : kernel.combine(graph::Combiner::Multiply, type, x, factors);
 }
 
-Values kernels::computeTransform(Kernel &kernel, const Tile &tile) {
-  Taps taps(kernel, tile);
-  int64_t depth = kernel.layer.getDepth();
-  return taps.forEachRow(kernel.initialSums(tile), [&](const Cursor &, const Cursor &filter,
-                                                       ValueRange starts) {
-    Values sums = starts;
-    for (int64_t vector = 0; vector < tile.vectors; ++vector) {
-      auto rows = llvm::map_to_vector(
-          llvm::seq(depth), [&](int64_t row) { return taps.loadWeights(filter, row, vector); });
-      for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
-        ArrayRef<double> factors = kernel.layer.getMatrix()->slice(pixel * depth, depth);
-        Shape order = llvm::filter_to_vector(llvm::seq(depth),
-                                             [&](int64_t row) { return factors[row] != 0; });
-        std::ranges::stable_partition(order, [&](int64_t row) { return factors[row] == 1; });
-        Value &sum = sums[pixel * tile.vectors + vector];
-        if (!order.empty() && (matchPattern(sum, m_AnyZeroFloat()) || matchPattern(sum, m_Zero())))
-          sum = nullptr;
-        for (int64_t row : order)
-          sum = addTerm(kernel, sum, factors[row], rows[row]);
-      }
+static Value addTerms(Kernel &kernel, const Line &factors, ValueRange terms) {
+  Value sum;
+  for (bool takesOnes : {true, false})
+    for (auto [factor, x] : llvm::zip_equal(factors, terms))
+      if (factor != 0 && (factor == 1) == takesOnes)
+        sum = addTerm(kernel, sum, factor, x);
+  return sum ? sum : kernel.splat(kernel.layer.getValueType(), {});
+}
+
+/// If two lines differ only in some signs, and have enough entries to repay it, replaces them by
+/// their mean and half their difference.
+static bool partSigns(Line &first, Line &second) {
+  auto haveOneSize = [](double a, double b) { return std::abs(a) == std::abs(b); };
+  if (!std::ranges::equal(first, second, haveOneSize) ||
+      std::ssize(first) - llvm::count(first, 0) < 3)
+    return false;
+  for (auto [a, b] : llvm::zip(first, second))
+    std::tie(a, b) = a == b ? std::pair(a, 0.0) : std::pair(0.0, a);
+  return true;
+}
+
+static void addAndSubtract(Kernel &kernel, Value &a, Value &b) {
+  std::tie(a, b) = std::tuple{addTerm(kernel, a, 1, b), addTerm(kernel, a, -1, b)};
+}
+
+static Values multiply(Kernel &kernel, ArrayRef<double> matrix, Values terms) {
+  SmallVector<Line> columns(terms.size()), rows(matrix.size() / terms.size());
+  for (auto [index, entry] : llvm::enumerate(matrix))
+    columns[index % terms.size()].push_back(entry);
+  for (size_t column = 0; column + 1 < columns.size(); ++column)
+    if (partSigns(columns[column], columns[column + 1]))
+      addAndSubtract(kernel, terms[column], terms[column + 1]);
+  for (const Line &column : columns)
+    for (auto [row, entry] : llvm::zip(rows, column))
+      row.push_back(entry);
+
+  Values sums;
+  for (size_t row = 0; row < rows.size(); row = sums.size()) {
+    bool isParted = row + 1 < rows.size() && partSigns(rows[row], rows[row + 1]);
+    sums.push_back(addTerms(kernel, rows[row], terms));
+    if (isParted) {
+      sums.push_back(addTerms(kernel, rows[row + 1], terms));
+      addAndSubtract(kernel, sums[row], sums[row + 1]);
     }
-    return sums;
-  });
+  }
+  return sums;
+}
+
+Values kernels::computeTransform(Kernel &kernel, const Tile &tile) {
+  Cursor input = kernel.atTile(kernel.inputs[0], tile);
+  int64_t down = kernel.pixelDimension() - 1, across = kernel.pixelDimension();
+  Values values(kernel.output.shape[down] * tile.size());
+  for (int64_t vector : llvm::seq(tile.vectors)) {
+    SmallVector<Values> rows(kernel.output.shape[down]);
+    for (int64_t column : llvm::seq(input.shape[across])) {
+      Values terms = llvm::map_to_vector(llvm::seq(input.shape[down]), [&](int64_t row) {
+        return kernel.loadValue(kernel.advance(input, row * input.strides[down]), tile,
+                                column * tile.vectors + vector);
+      });
+      for (auto [row, sum] : llvm::zip(rows, multiply(kernel, kernel.layer.getMatrix(0), terms)))
+        row.push_back(sum);
+    }
+    for (int64_t index = vector; const Values &row : rows)
+      for (Value sum : multiply(kernel, kernel.layer.getMatrix(1), row))
+        values[std::exchange(index, index + tile.vectors)] = sum;
+  }
+  return values;
 }

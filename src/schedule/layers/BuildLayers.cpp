@@ -9,6 +9,7 @@
 #include "schedule/Routine.h"
 #include "schedule/layers/Layer.h"
 #include "schedule/layers/Placement.h"
+#include "schedule/layers/Transforms.h"
 #include "support/Pass.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -69,6 +70,7 @@ private:
 
   void compute(Operation *op, MapOp epilogue);
   void describe(graph::MatMulOp op, Layer &layer);
+  void describe(graph::MatMulOp op, Transform transform, Layer &layer);
   void describe(graph::ConvOp op, Layer &layer);
   void describe(graph::PoolOp op, Layer &layer);
   void describe(graph::ReduceOp op, Layer &layer);
@@ -109,7 +111,7 @@ private:
 
 void LayerBuilder::convert(Operation *op) {
   builder.setLoc(op->getLoc());
-  if (joinsItsUser(op))
+  if (joinsItsUser(op) || isWithinTransform(op))
     return;
   TypeSwitch<Operation *>(op)
       .Case<graph::ConstantOp, graph::ReshapeOp, graph::BroadcastOp, graph::TransposeOp,
@@ -318,7 +320,26 @@ View LayerBuilder::filterOf(Value filter, ShapeRef shape) {
   return view.strides.back() == 1 || shape.back() == 1 ? view : denseCopy(view);
 }
 
+void LayerBuilder::describe(graph::MatMulOp op, Transform transform, Layer &layer) {
+  Value source = (transform.earlier ? transform.earlier : op).getRhs();
+  View input = filterOf(source, shapeOf(source));
+  input = input.insert(0, Shape(layer.output.rank() - input.rank(), 1));
+  auto arrange = [&](const View &view) {
+    return transform.earlier ? view.move(transform.earlierDimension, view.rank() - 3)
+                             : view.insert(view.rank() - 2, 1);
+  };
+  layer.kind = Kind::Transform;
+  layer.inputs = {
+      arrange(transform.turn ? input.transpose(transform.turn.getPermutation()) : input)};
+  layer.reshapeOutput(arrange);
+  layer.matrices = {transform.earlier ? matrixOf(transform.earlier)
+                                      : builder.getDenseF64ArrayAttr(1),
+                    matrixOf(op)};
+}
+
 void LayerBuilder::describe(graph::MatMulOp op, Layer &layer) {
+  if (std::optional<Transform> transform = Transform::of(op))
+    return describe(op, *transform, layer);
   ShapeRef shape = shapeOf(op), batch = shape.drop_back(2);
   auto broadcastBatch = [&](const View &view) {
     Shape full(batch);

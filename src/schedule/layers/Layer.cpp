@@ -86,6 +86,11 @@ static void normalizeWindowed(Layer &layer) {
   }
 }
 
+static void normalizeTransform(Layer &layer) {
+  SmallVector<Window> rows(layer.output.rank() - 3);
+  collapse(allViews(layer), 0, rows);
+}
+
 /// Fills `region` with `function`, or with the identity on `type`, moving one argument to the
 /// front.
 static void addScalarFunction(Region &region, Block *function, Type type, unsigned first,
@@ -115,6 +120,8 @@ void Layer::create(ImplicitLocOpBuilder &builder) && {
     return;
   if (kind == Kind::Map || kind == Kind::Reduce || kind == Kind::Gather || kind == Kind::Scatter)
     normalizeElementwise(*this);
+  else if (kind == Kind::Transform)
+    normalizeTransform(*this);
   else
     normalizeWindowed(*this);
 
@@ -125,6 +132,8 @@ void Layer::create(ImplicitLocOpBuilder &builder) && {
   auto op = LayerOp::create(builder, kind, inputValues, extraValues, output.materialize(builder),
                             nullptr, nullptr, zeroPoint, nullptr, nullptr, nullptr, nullptr);
   op.setCombiner(combiner);
+  if (kind == Kind::Transform)
+    op.setMatricesAttr(builder.getArrayAttr(matrices));
   if (kind == Kind::Gather && areKnownBelow(inputs[1], inputs[0].shape.back()))
     op->setAttr(inRangeAttribute, builder.getUnitAttr());
   if (llvm::any_of(windows, [](const Window &window) { return window != Window(); }))

@@ -21,6 +21,7 @@ struct Layer {
   int64_t zeroPoint = 0;
   /// One for each position, or none.
   llvm::SmallVector<Window> windows;
+  llvm::SmallVector<mlir::Attribute, 2> matrices;
   /// Scalar functions; null for the identity.
   mlir::Block *prologue = nullptr, *epilogue = nullptr;
   /// Which of the epilogue's arguments is the layer's value. The others are the extras.

@@ -26,6 +26,8 @@ public:
     bool isInput = operand.getOperandNumber() < layer.getInputs().size();
     if (isInput && operand.getOperandNumber() == 0)
       windows = layer.getAllWindows();
+    if (isInput && layer.getKind() == Kind::Transform)
+      windows.truncate(layer.getRowShape().size());
     if (!isInput || layer.getKind() == Kind::Reduce)
       windows.emplace_back();
   }
@@ -91,7 +93,8 @@ static SmallVector<Box> boxesOf(LayerOp layer, Axis axis, ArrayRef<Run> runs, Ra
   }
   SmallVector<Box> rows;
   for (int64_t row = units.begin; row < units.end; ++row) {
-    for (int64_t rest = row, dim = int64_t(shape.size()) - 3; dim >= 0; rest /= shape[dim--])
+    for (int64_t rest = row, dim = std::ssize(layer.getRowShape()) - 1; dim >= 0;
+         rest /= shape[dim--])
       box[dim] = {rest % shape[dim], rest % shape[dim] + 1};
     rows.push_back(box);
   }

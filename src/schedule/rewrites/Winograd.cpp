@@ -120,10 +120,9 @@ static Tensor transformFilter(const Tensor &filter, ArrayRef<Transforms> transfo
 
 /// Multiplies dimension `dim` of `x` by `matrix`.
 static Value transformAlong(graph::Builder &b, Value x, int64_t dim, const Tensor &matrix) {
-  Shape shape(shapeOf(x)), flat(shapeOf(x).take_front(dim + 1));
-  flat.push_back(elementCount(shapeOf(x).drop_front(dim + 1)));
-  shape[dim] = matrix.shape().front();
-  return b.reshape(b.matMul(b.constant(matrix), b.reshape(x, flat)), shape);
+  Shape order = llvm::to_vector(llvm::seq(rankOf(x)));
+  std::swap(order[dim], order[order.size() - 2]);
+  return b.transpose(b.matMul(b.constant(matrix), b.transpose(x, order)), order);
 }
 
 /// Of a multiple of `divisor` that may have wrapped. An odd number has an inverse modulo 2^32.
@@ -178,7 +177,6 @@ static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, int64_
   for (auto [index, t] : llvm::enumerate(transforms)) {
     int64_t dim = 3 * index + 1;
     x = swapWithNext(b, b.frames(x, dim, t.points, t.outputs), dim + 1);
-    x = transformAlong(b, x, dim + 2, t.input);
     tilesFirst.append({dim, dim + 1});
     pointDims.push_back(dim + 2);
     scale *= t.scale;
@@ -187,6 +185,8 @@ static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, int64_
   tilesFirst.append(pointDims);
   tilesFirst.push_back(rankOf(x) - 1);
   x = b.transpose(x, tilesFirst);
+  for (auto [index, t] : llvm::enumerate(transforms))
+    x = transformAlong(b, x, firstPoint + index, t.input);
   Shape shape(shapeOf(x)), swap = {1, 0, 2};
 
   Tensor weights = scale == 1 ? transformFilter<float, float>(filter, transforms)

@@ -82,28 +82,6 @@ static SmallVector<Method> methodsFor(LayerOp layer, int64_t lanes, const target
   return methods;
 }
 
-/// Gives a contraction its `matrix`, if all rows multiply by the same small one.
-static void findMatrix(LayerOp layer) {
-  constexpr int64_t mostSize = 8;
-  if (layer.getKind() != Kind::Contract || layer.getWindows() || layer.getZeroPoint() != 0 ||
-      layer.getPixels() > mostSize || layer.getDepth() > mostSize || layer.getDepth() == 0)
-    return;
-  View view = View::of(layer.getInputs()[0]);
-  auto constant = view.base.getDefiningOp<ConstantOp>();
-  Type type = graph::elementTypeOf(view.base);
-  if (!constant || type != layer.getValueType() || type.isInteger(64) ||
-      llvm::any_of(ShapeRef(view.strides).drop_back(2), [](int64_t s) { return s != 0; }))
-    return;
-  graph::Tensor values(constant.getValue());
-  SmallVector<double> matrix;
-  forEachIndex(ShapeRef(view.shape).take_back(2), [&](ShapeRef index) {
-    graph::Scalar entry = values.get(view.offset + index[0] * view.strides[view.rank() - 2] +
-                                     index[1] * view.strides.back());
-    matrix.push_back(entry.real + double(entry.integer));
-  });
-  layer.setMatrix(ArrayRef(matrix));
-}
-
 namespace {
 
 /// All of a tile but its size.
@@ -251,7 +229,7 @@ static SmallVector<Form> otherFormsOf(LayerOp layer, Packing packing,
 }
 
 SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
-  std::optional<IntegerFilter> filter = layer.getMatrix() ? std::nullopt : IntegerFilter::of(layer);
+  std::optional<IntegerFilter> filter = IntegerFilter::of(layer);
   SmallVector<Form> forms = filter ? dotProductFormsOf(layer, *filter) : SmallVector<Form>();
   if (forms.empty())
     forms =
@@ -295,10 +273,10 @@ TileAttr Chooser::choose(LayerOp layer, std::optional<Panel> panel) const {
   if (layer.getKind() == Kind::Reduce && best.getMethod() == Method::Horizontal)
     return best;
 
-  if (layer.getMatrix()) {
+  if (layer.getKind() == Kind::Transform) {
     // A narrow result takes two vectors to fill a register.
-    int64_t vectors =
-        layer.getChannels() > lanes && 2 * layer.getPixels() <= target.floatRegisters() / 2 ? 2 : 1;
+    int64_t values = elementCount(graph::shapeOf(layer.getOutput()).drop_back().take_back(2));
+    int64_t vectors = layer.getChannels() > lanes && 4 * values <= target.floatRegisters() ? 2 : 1;
     return makeTile(layer.getPixels(), vectors, {Method::Plain, lanes});
   }
   // Updates apply one after the other.
@@ -383,7 +361,6 @@ static void shareWeightsOfBatches(ModuleOp module, const Chooser &chooser) {
 
 std::unique_ptr<Pass> schedule::createChooseTilesPass(const targets::Target &target) {
   return makePass("choose-tiles", [&target](ModuleOp module) {
-    module.walk(findMatrix);
     Chooser chooser(module, target);
     module.walk([&](LayerOp layer) { layer.setTileAttr(chooser.choose(layer)); });
     shareWeightsOfBatches(module, chooser);

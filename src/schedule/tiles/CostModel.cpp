@@ -329,8 +329,6 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
   double sums = pixels * vectors, lanes = tile.getLanes();
   switch (layer.getKind()) {
   case Kind::Contract:
-    if (layer.getMatrix())
-      return {sums / 2, vectors};
     return contractionStep(layer, tile, pixels, vectors, multiplier, target);
   case Kind::Depthwise:
   case Kind::Pool: {
@@ -371,6 +369,8 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
       return {sums * ops, sums * layer.getInputs().size(), 0, 1 / lanes};
     return {sums * ops, sums * layer.getInputs().size(), 0, 1};
   }
+  case Kind::Transform:
+    return {sums};
   case Kind::Gather:
   case Kind::Scatter:
     return {0, sums + pixels};
@@ -455,5 +455,5 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
     }
   if (tile.getMethod() == Method::Traded)
     cycles += balancingCycles(layer, tile, pieces);
-  return cycles * layer.getRows();
+  return cycles * elementCount(graph::shapeOf(layer.getOutput()).drop_back(2));
 }

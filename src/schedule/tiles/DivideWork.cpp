@@ -45,9 +45,8 @@ private:
 
 /// The part that computes the element of the layer's output at `index`.
 static int64_t partOf(LayerOp layer, const Parts &parts, ShapeRef index) {
-  ShapeRef shape = graph::shapeOf(layer.getOutput());
   int64_t row = 0;
-  for (auto [size, i] : llvm::zip(shape.drop_back(2), index))
+  for (auto [size, i] : llvm::zip(layer.getRowShape(), index))
     row = row * size + i;
   int64_t part = row * parts[Rows] / layer.getRows();
   part = part * parts[Tiles] + index.drop_back().back() * parts[Tiles] / layer.getPixels();
