@@ -46,20 +46,35 @@ int64_t kernels::segmentLanes(const Emitter &e, Type element) {
 }
 
 /// Each segment holds a square of its own, whose two halves are interleaved again and again.
-Values kernels::loadColumns(Emitter &e, function_ref<Cursor(int64_t)> rowAt) {
-  int64_t size = segmentLanes(e, rowAt(0).element), half = size / 2;
+/// The even or the odd runs of so many lanes, of `a` and then of `b`, within each `span`.
+static Value everyOther(Emitter &e, Value a, Value b, int64_t parity, int64_t run, int64_t span) {
+  return shuffle(e, a, b, e.lanes, [&](int64_t lane) {
+    int64_t source = (lane % span / run * 2 + parity) * run + lane % run;
+    return source / span * e.lanes + lane / span * span + source % span;
+  });
+}
+
+Values kernels::loadColumns(Emitter &e, int64_t count, function_ref<Cursor(int64_t)> rowAt) {
   Values rows;
-  for (int64_t row = 0; row < size; ++row) {
-    Values segments;
-    for (int64_t lane = row; lane < e.lanes; lane += size)
-      segments.push_back(readVector(e, rowAt(lane), size));
-    rows.push_back(join(e, segments));
+  for (int64_t row = 0; row < count; ++row) {
+    Values parts;
+    for (int64_t lane = row; lane < e.lanes; lane += count)
+      parts.push_back(readVector(e, rowAt(lane), count));
+    rows.push_back(join(e, parts));
   }
+  // Each square within a segment is transposed, and then the segments change places.
+  int64_t size = segmentLanes(e, rowAt(0).element), half = size / 2;
   for (int64_t round = 1; round < size; round *= 2)
-    rows = llvm::map_to_vector(llvm::seq(size), [&](int64_t row) {
-      return shuffle(e, rows[row / 2], rows[row / 2 + half], e.lanes, [&](int64_t lane) {
+    rows = llvm::map_to_vector(llvm::seq(count), [&](int64_t row) {
+      int64_t first = row / size * size + row % size / 2;
+      return shuffle(e, rows[first], rows[first + half], e.lanes, [&](int64_t lane) {
         return lane % 2 * e.lanes + lane / size * size + row % 2 * half + lane % size / 2;
       });
+    });
+  for (int64_t round = size; round < count; round *= 2)
+    rows = llvm::map_to_vector(llvm::seq(count), [&](int64_t row) {
+      int64_t first = row % (count / 2) / size * 2 * size + row % size;
+      return everyOther(e, rows[first], rows[first + size], row / (count / 2), size, count);
     });
   return rows;
 }
@@ -70,17 +85,11 @@ Value kernels::joinLanes(Emitter &e, Values totals, function_ref<Value(Value, Va
   int64_t lanes = e.lanes, segment = segmentLanes(e, getElementTypeOrSelf(totals.front()));
   for (int64_t joined = 1; joined < lanes; joined *= 2) {
     int64_t unit = joined < segment ? 1 : segment, span = joined < segment ? segment : lanes;
-    auto everyOther = [&](Value a, Value b, int64_t parity) {
-      return shuffle(e, a, b, lanes, [&](int64_t lane) {
-        int64_t source = (lane % span / unit * 2 + parity) * unit + lane % unit;
-        return source / span * lanes + lane / span * span + source % span;
-      });
-    };
     Values packed;
     for (size_t index = 0; index < totals.size(); index += 2) {
       Value a = totals[index], b = totals[std::min(index + 1, totals.size() - 1)];
-      Value even = everyOther(a, b, 0);
-      packed.push_back(combine(even, everyOther(a, b, 1)));
+      Value even = everyOther(e, a, b, 0, unit, span);
+      packed.push_back(combine(even, everyOther(e, a, b, 1, unit, span)));
     }
     totals = packed;
   }

@@ -22,8 +22,9 @@ void writeVector(Emitter &e, mlir::Value vector, const Cursor &cursor);
 
 /// Wide registers consist of segments of this many lanes, within which shuffles are cheapest.
 int64_t segmentLanes(const Emitter &e, mlir::Type element);
-/// A vector for each of a segment's worth of columns. Lane `i` comes from the row at `rowAt(i)`.
-Values loadColumns(Emitter &e, llvm::function_ref<Cursor(int64_t lane)> rowAt);
+/// A vector for each of `count` columns, which are a segment's worth or a vector's. Lane `i` comes
+/// from the row at `rowAt(i)`.
+Values loadColumns(Emitter &e, int64_t count, llvm::function_ref<Cursor(int64_t lane)> rowAt);
 /// A vector whose each lane has all lanes of one of the `totals` combined.
 mlir::Value joinLanes(Emitter &e, Values totals,
                       llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> combine);

@@ -25,7 +25,8 @@ public:
   Transposer(const Emitter &emitter, Type unit, int64_t alignment, Dimension rows,
              Dimension columns)
       : e(emitter), unit(unit), unitBytes(graph::byteWidth(unit)), alignment(alignment),
-        segment(segmentLanes(e, unit)), rows(rows), columns(columns) {}
+        segment(takesSquares(columns) ? e.lanes : segmentLanes(e, unit)), rows(rows),
+        columns(columns) {}
 
   using Method = void (Transposer::*)(const Places &);
   /// Null if none applies.
@@ -33,6 +34,11 @@ public:
   void forEachMatrix(ArrayRef<Dimension> outer, const Places &places, Method method);
 
 private:
+  /// A line that one load takes need not stay in the cache, which repays the longer shuffles.
+  bool takesSquares(Dimension along) const {
+    return e.lanes * unitBytes == e.target.tuning().cacheLineBytes &&
+           2 * e.lanes <= e.target.floatRegisters() && along.size >= e.lanes;
+  }
   Places advance(const Places &places, Value count, Dimension along) {
     return {e.advance(places.from, count, along.from), e.advance(places.to, count, along.to)};
   }
@@ -82,7 +88,7 @@ void Transposer::mergeRows(const Places &places) {
 /// A vector's worth of rows by a segment's worth of columns.
 void Transposer::copyBlock(const Places &places, int64_t columnStride) {
   Values vectors =
-      loadColumns(e, [&](int64_t lane) { return unitsAt(places.from, lane * rows.from); });
+      loadColumns(e, segment, [&](int64_t lane) { return unitsAt(places.from, lane * rows.from); });
   for (auto [column, vector] : llvm::enumerate(vectors))
     writeVector(e, vector, unitsAt(places.to, column * columnStride));
 }

@@ -172,7 +172,7 @@ void Fourier::transposeStrip(const Sequence &columns, const Sequence &matrix, in
     Sequence from = at(columns, start), to = at(matrix, e.affine(strip, plan.length / plan.height));
     for (Cursor Sequence::*part : {&Sequence::real, &Sequence::imaginary})
       for (int64_t column = 0; column < count;) {
-        Values rows = loadColumns(e, [&](int64_t lane) {
+        Values rows = loadColumns(e, segmentLanes(e, (from.*part).element), [&](int64_t lane) {
           return e.advance(from.*part, std::min(lane, plan.height - 1) * from.stride + column);
         });
         for (Value row : ArrayRef(rows).take_front(count - column))

@@ -116,7 +116,8 @@ void Top::acrossRows() {
   int64_t width = segmentLanes(e, keyType), stride = routine.inputs[0].strides[0];
   auto offerColumns = [&](Values list, Value start, int64_t skipped) {
     Cursor corner = e.advance(row, start, 1);
-    Values columns = loadColumns(e, [&](int64_t lane) { return e.advance(corner, lane * stride); });
+    Values columns =
+        loadColumns(e, width, [&](int64_t lane) { return e.advance(corner, lane * stride); });
     for (int64_t column = skipped; column < width; ++column)
       list = offer(list, keyOf(columns[column]), e.affine(start, 1, column));
     return list;
