@@ -57,6 +57,8 @@ def Packing : I32EnumAttr<"Packing", "what the elements of a packed filter are",
     // For Method::Traded, floats of like sizes, with the factors that make them so.
     I32EnumAttrCase<"Balanced", 6, "balanced">,
     // For a single row that skips zeros: a panel is columns of one cache line, one after the other.
-    I32EnumAttrCase<"Columns", 7, "columns">]> {
+    I32EnumAttrCase<"Columns", 7, "columns">,
+    // For Method::Doubled, each channel's weights for two steps side by side.
+    I32EnumAttrCase<"Interleaved", 8, "interleaved">]> {
   let cppNamespace = "::aotc::schedule";
 }

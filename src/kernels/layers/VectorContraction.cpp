@@ -385,6 +385,10 @@ Values VectorContraction::addColumns(const Cursor &input, const Cursor &filter, 
 void VectorContraction::addDoubled(const Place &place, int64_t step, int64_t steps,
                                    MutableArrayRef<Value> sums) {
   Values weights = llvm::map_to_vector(llvm::seq(tile.vectors), [&](int64_t vector) {
+    Emitter both = kernel.withLanes(2 * kernel.lanes);
+    if (shape.getPacking() == schedule::Packing::Interleaved)
+      return both.load(both.advance(place.filter, step * taps.stepStride + vector * both.lanes), 1,
+                       both.lanes);
     Value first = taps.loadWeights(place.filter, step, vector);
     Value second =
         steps == 2 ? taps.loadWeights(place.filter, step + 1, vector) : kernel.splat(element, {});

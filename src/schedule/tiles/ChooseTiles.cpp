@@ -223,8 +223,13 @@ static SmallVector<Form> otherFormsOf(LayerOp layer, Packing packing,
   }
   // Channels that end in half a vector would leave the other half idle.
   if (spansBlocks(lanes, target) && graph::elementTypeOf(layer.getInputs()[1]).isF32() &&
-      (layer.getChannels() - 1) % lanes < lanes / 2)
-    forms.push_back({Method::Doubled, lanes / 2});
+      (layer.getChannels() - 1) % lanes < lanes / 2) {
+    // With an odd depth, the edges of a window would take other pairs of steps than the middle.
+    bool hasFixedPairs = graph::shapeOf(layer.getInputs()[0]).back() % 2 == 0 &&
+                         baseOf(layer.getInputs()[1]).getDefiningOp<ConstantOp>();
+    forms.push_back(
+        {Method::Doubled, lanes / 2, 0, hasFixedPairs ? Packing::Interleaved : packing});
+  }
   return forms;
 }
 

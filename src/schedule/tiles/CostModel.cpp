@@ -287,7 +287,9 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
             ofEither * (findingInstructions + unpacked), ofEach};
   }
   case Method::Doubled:
-    return {sums / 2, (weightLoadCost * vectors + pixels) / 2, vectors / 2, chain / 2};
+    // Interleaving the weights takes the multiplier's pipes.
+    return {(sums + (tile.getPacking() == Packing::Interleaved ? 0 : vectors)) / 2,
+            (weightLoadCost * vectors + pixels) / 2, 0, chain / 2};
   case Method::Traded:
     // Steps are so quick that the second-level cache may not keep up with their weights.
     return {sums / tradingGain, std::max(vectors + pixels, 2.25 * weightLoadCost * vectors),

@@ -82,12 +82,22 @@ static void packColumns(const graph::Tensor &source, const View &matrix, const F
     }
 }
 
+static void packInterleaved(const graph::Tensor &source, const View &matrix,
+                            const FilterLayout &layout, char *bytes) {
+  FilterLayout pairs = layout;
+  pairs.group = 2;
+  pairs.steps /= 2;
+  packMatrix<int32_t, int32_t>(source, matrix, pairs, bytes);
+}
+
 /// Floats are moved as integers of their width.
 static auto packerFor(Packing packing, int64_t givenBytes, int64_t storedBytes) {
   if (packing == Packing::Steered)
     return packSteeredMatrix;
   if (packing == Packing::Balanced)
     return packBalanced;
+  if (packing == Packing::Interleaved)
+    return packInterleaved;
   if (packing == Packing::Columns)
     return givenBytes == 1 ? packColumns<int8_t> : packColumns<int32_t>;
   if (givenBytes == 1)
