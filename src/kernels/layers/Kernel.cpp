@@ -153,13 +153,16 @@ void Kernel::storeResults(ValueRange results, const Cursor &destination, const T
           stride = output.strides.back();
   auto followsOn = [&](int64_t value) {
     return stride == 1 &&
-           (value % tile.vectors != 0 ||
-            (tile.channels % lanes == 0 && output.strides[pixelDimension()] == tile.channels));
+           (value % tile.vectors != 0 || (tile.channels == tile.vectors * lanes &&
+                                          output.strides[pixelDimension()] == tile.channels));
   };
   for (int64_t begin = 0, end = 1; begin < count; begin = end++) {
     while (end < count && end % joined != 0 && followsOn(first + end))
       ++end;
-    int64_t size = (end - 1 - begin) * lanes + lanesIn(tile, (first + end - 1) % tile.vectors);
+    int64_t padding = ((first + end - 1) % tile.vectors + 1) * lanes - tile.channels,
+            size = (end - begin) * lanes - std::max<int64_t>(padding, 0);
+    if (size <= 0)
+      continue;
     Value part = results[begin / joined];
     store(joined == 1 ? part : slice(part, begin % joined * lanes, (end - begin) * lanes),
           atValue(destination, tile, first + begin), stride, size);

@@ -67,12 +67,12 @@ public:
   int64_t pixelDimension() { return layer.getPositionCount() - 1; }
   int64_t channelDimension() { return layer.getPositionCount(); }
 
-  /// How many lanes of the tile's `vector`th vector are channels.
-  int64_t lanesIn(const Tile &tile, int64_t vector) const {
-    return std::min(lanes, tile.channels - vector * lanes);
+  /// How many lanes of the tile's `vector`th vector are to be read.
+  int64_t lanesIn(const Tile &tile, int64_t vector) {
+    return strandsOf(tile) > 1 ? lanes : std::min(lanes, tile.channels - vector * lanes);
   }
   int64_t strandsOf(const Tile &tile) {
-    return schedule::strandsOf(layer.getTileAttr(), tile.channels);
+    return schedule::strandsOf(layer.getTileAttr(), tile.vectors);
   }
   Cursor atPosition(Cursor cursor, const Tile &tile);
   /// For an operand that begins with the output's dimensions: its place for the tile's first value,

@@ -123,7 +123,7 @@ void Kernel::generate(ArrayRef<Interval> ranges) {
                   startOf(*this, panel, panelNumber),
                   pixels.size,
                   panel.size,
-                  llvm::divideCeilSigned(panel.size, lanes),
+                  schedule::vectorsOfPanel(layer, shape, panel.size),
                   pixels.start,
                   createOrFold<arith::AddIOp>(tilesBefore, number),
                   panelNumber,

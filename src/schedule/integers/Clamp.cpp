@@ -76,8 +76,9 @@ void Clamp::replace(ImplicitLocOpBuilder &b, Value moved, int64_t late,
     return graph::scalarConstant(b, moved.getType(), {.integer = value});
   };
   // Saturating to each narrower width in turn leaves less to clamp, in fewer registers.
-  for (unsigned width = 16; saturation >= Saturation::ToHalves && width >= widthOf(last) &&
-                            wanted.isWithin(Range::ofSigned(width));
+  for (unsigned width = widthOf(moved) / 2;
+       saturation >= Saturation::ToHalves && width >= widthOf(last) &&
+       wanted.isWithin(Range::ofSigned(width));
        width /= 2)
     moved = NarrowOp::create(b, b.getIntegerType(width), moved);
   Range held = Range::ofSigned(widthOf(moved));

@@ -33,6 +33,7 @@ private:
     SmallVector<Staircase> channels;
     /// Whether the staircases are of the input's size, and the result takes its sign.
     bool isMirrored;
+    bool endsInBytes = false;
   };
 
   void lower(graph::RescaleOp op);
@@ -54,7 +55,9 @@ private:
     return graph::scalarConstant(b, b.getI32Type(), {.integer = value});
   }
   Value plus(Value x, int64_t constant) {
-    return constant ? arith::AddIOp::create(b, x, integer(constant)) : x;
+    return constant ? arith::AddIOp::create(
+                          b, x, graph::scalarConstant(b, x.getType(), {.integer = constant}))
+                    : x;
   }
   Value isNegative(Value x) {
     return arith::CmpIOp::create(b, arith::CmpIPredicate::slt, x, integer(0));
@@ -177,7 +180,11 @@ Value Lowering::byTwoLines(graph::RescaleOp op, const Stairs &stairs, int64_t of
   }
   auto whole = arith::FPToSIOp::create(b, i32, math::FmaOp::create(b, x, slope, addend));
   whole->setAttr(fitsAttribute, b.getUnitAttr());
-  return plus(whole, offset);
+  // Narrow values take half as many additions.
+  if (saturation() < Saturation::ToHalves || offset == 0 || !stairs.endsInBytes ||
+      rangeOf(op).magnitude() + std::abs(offset) > INT16_MAX / 2)
+    return plus(whole, offset);
+  return plus(NarrowOp::create(b, b.getI16Type(), whole), offset);
 }
 
 Value Lowering::nudged(graph::RescaleOp op, const Stairs &stairs, ArrayRef<Line> lines) {
@@ -304,8 +311,10 @@ void Lowering::lower(graph::RescaleOp op) {
   bool isSigned = results.least < 0 && rangeOf(op.getInput()).least < 0;
   auto attempt = [&](bool applies, bool isMirrored, auto formula) {
     if (applies && !moved && !isCheapAsItIs)
-      if (std::optional<Stairs> stairs = findStairs(op, results, isMirrored))
+      if (std::optional<Stairs> stairs = findStairs(op, results, isMirrored)) {
+        stairs->endsInBytes = clamp.last.getType().isInteger(8);
         moved = (this->*formula)(op, *stairs, clamp.offset - late);
+      }
   };
   // Through a mask, choosing between two lines takes longer than mirroring one.
   attempt(hasFloatForm && isSigned && target.floatRegisterFile().hasMasks, true,
@@ -340,6 +349,18 @@ void Lowering::skipRoundTrip(Operation *extension) {
     extension->getResult(0).replaceAllUsesWith(narrowing.getIn());
 }
 
+/// An offset that follows a lookup costs nothing in the table.
+static void foldIntoTable(arith::AddIOp sum) {
+  auto lookup = sum.getLhs().getDefiningOp<graph::LookupOp>();
+  APInt offset;
+  if (!lookup || !lookup->hasOneUse() || !matchPattern(sum.getRhs(), m_ConstantInt(&offset)))
+    return;
+  lookup.setTableAttr(
+      cast<DenseIntElementsAttr>(lookup.getTable())
+          .mapValues(sum.getType(), [&](const APInt &entry) { return entry + offset; }));
+  sum.replaceAllUsesWith(lookup.getResult());
+}
+
 void Lowering::run() {
   // Last first, so that the ranges that each needs are still those of its own operands.
   SmallVector<Operation *> ops;
@@ -360,6 +381,8 @@ void Lowering::run() {
   for (Operation *op : ops)
     if (isa<arith::ExtSIOp, arith::ExtUIOp>(op))
       skipRoundTrip(op);
+    else if (auto sum = dyn_cast<arith::AddIOp>(op))
+      foldIntoTable(sum);
 }
 
 std::unique_ptr<Pass> schedule::createLowerRescalesPass(const targets::Target &target) {

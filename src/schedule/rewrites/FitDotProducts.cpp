@@ -339,12 +339,31 @@ private:
     int64_t offset;
   };
 
+  Value storedAs(graph::Builder &b, Value x, Type type, int64_t offset);
+
   const targets::Target &target;
   /// The other forms that products need a tensor in.
   llvm::MapVector<Value, SmallVector<Stored, 1>> forms;
 };
 
 } // namespace
+
+Value Fitter::storedAs(graph::Builder &b, Value x, Type type, int64_t offset) {
+  auto findForm = [&](Value tensor) -> Value {
+    for (const Stored &each : forms.lookup(tensor))
+      if (each.offset == offset && elementTypeOf(each.value) == type)
+        return each.value;
+    return nullptr;
+  };
+  if (Value form = findForm(x))
+    return form;
+  if (auto slice = x.getDefiningOp<SliceOp>())
+    if (Value whole = findForm(slice.getInput()))
+      return b.slice(whole, slice.getStarts(), shapeOf(slice), slice.getSteps());
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointAfterValue(x);
+  return forms[x].emplace_back(Stored{convertAndAdd(b, x, type, offset), offset}).value;
+}
 
 void Fitter::fit(Operation *op) {
   Product product(op);
@@ -358,18 +377,8 @@ void Fitter::fit(Operation *op) {
   graph::Builder b(op->getLoc(), op);
   Value x = product.input();
   int64_t offset = offsetFor(product, plan.input);
-  if (plan.input != elementTypeOf(x)) {
-    SmallVector<Stored, 1> &known = forms[x];
-    auto *form = llvm::find_if(known, [&](const Stored &each) {
-      return each.offset == offset && elementTypeOf(each.value) == plan.input;
-    });
-    if (form == known.end()) {
-      OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPointAfterValue(x);
-      form = &known.emplace_back(Stored{convertAndAdd(b, x, plan.input, offset), offset});
-    }
-    x = form->value;
-  }
+  if (plan.input != elementTypeOf(x))
+    x = storedAs(b, x, plan.input, offset);
   Value sums =
       multiply(b, product, plan, x,
                {plan.input.isF32() ? plan.input : b.getI32Type(), product.sums.zeroPoint + offset});
@@ -389,7 +398,8 @@ void Fitter::storeOnce() {
     Operation *conversion = stored.value.getDefiningOp();
     if (!original.getDefiningOp<MapOp>() || known.size() > 1 ||
         elementTypeOf(stored.value).isF32() ||
-        !llvm::all_of(original.getUsers(), llvm::IsaPred<MapOp>))
+        !llvm::all_of(original.getUsers(),
+                      [](Operation *user) { return isa<MapOp>(user) || isOpTriviallyDead(user); }))
       continue;
     for (OpOperand &use : llvm::make_early_inc_range(original.getUses())) {
       Operation *user = use.getOwner();

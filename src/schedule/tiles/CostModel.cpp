@@ -322,7 +322,7 @@ static Work contractionStep(LayerOp layer, TileAttr tile, double pixels, double 
 
 /// Whether narrowing or interleaving a panel's `vectors` moves lanes from block to block.
 static bool crossesBlocks(TileAttr tile, int64_t vectors, const targets::Target &target) {
-  return spansBlocks(tile.getLanes(), target) && strandsOf(tile, vectors * tile.getLanes()) == 1;
+  return spansBlocks(tile.getLanes(), target) && strandsOf(tile, vectors) == 1;
 }
 
 /// The work for one step of the depth.
@@ -356,7 +356,7 @@ static Work stepOf(LayerOp layer, TileAttr tile, double pixels, double vectors,
       // Each two columns become pairs, and those groups. What is not woven goes by permutations,
       // which take the multiplier's pipes.
       double pairs = std::ceil(vectors / 2) * columns / 2, groups = vectors * columns / 2;
-      int64_t strands = strandsOf(tile, vectors * tile.getLanes());
+      int64_t strands = strandsOf(tile, vectors);
       double permutations = (strands < 4 ? pairs : 0) + (strands < 2 ? groups : 0);
       return {(products + permutations) / taps, (loads + weights) / taps, (pairs + groups) / taps,
               1 / group};
@@ -441,7 +441,7 @@ double schedule::estimateCycles(LayerOp layer, TileAttr tile, const targets::Tar
   llvm::SmallVector<Run> panels = panelRuns(layer.getChannels(), tile.getChannels());
   for (const Run &pixels : pixelRuns(layer, tile.getPixels()))
     for (const Run &panel : panels) {
-      double vectors = llvm::divideCeil(panel.size, tile.getLanes()), sums = pixels.size * vectors;
+      double vectors = vectorsOfPanel(layer, tile, panel.size), sums = pixels.size * vectors;
       double each = depth * stepOf(layer, tile, pixels.size, vectors, multiplier, target)
                                 .cycles(tuning, multiplier) +
                     exposed * Work{sums * epilogueOps, sums * accesses}.cycles(tuning, multiplier) +

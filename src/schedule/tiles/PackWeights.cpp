@@ -120,7 +120,7 @@ static void pack(LayerOp layer) {
   TileAttr tile = layer.getTileAttr();
   FilterLayout layout(layer, tile);
   int64_t size = 0;
-  for (const Run &run : panelRuns(layer.getChannels(), tile.getChannels()))
+  for (const Run &run : panelRuns(filter.shape.back(), tile.getChannels()))
     size += run.count * layout.panelSize(llvm::divideCeil(run.size, tile.getLanes()));
   if (tile.getPacking() == Packing::Balanced)
     size += llvm::alignTo(layer.getDepth(), tile.getLanes());

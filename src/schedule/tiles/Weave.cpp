@@ -37,10 +37,15 @@ int64_t schedule::mostStrandsFor(LayerOp layer, int64_t group, const targets::Ta
   return makesBytes && target.floatRegisters() > 16 ? 4 : 2;
 }
 
-int64_t schedule::strandsOf(TileAttr tile, int64_t channels) {
-  if (tile.getWeave() == 0 || channels % tile.getLanes() != 0)
-    return 1;
-  return std::gcd(tile.getStrands(), channels / tile.getLanes());
+int64_t schedule::vectorsOfPanel(LayerOp layer, TileAttr tile, int64_t channels) {
+  int64_t vectors = llvm::divideCeil(channels, tile.getLanes());
+  // Interleaving three vectors of bytes takes far longer than four woven ones.
+  return vectors + (layer.getKind() == Kind::Depthwise && tile.getWeave() > 0 &&
+                    tile.getStrands() == 4 && vectors % 4 == 3);
+}
+
+int64_t schedule::strandsOf(TileAttr tile, int64_t vectors) {
+  return tile.getWeave() == 0 ? 1 : std::gcd(tile.getStrands(), vectors);
 }
 
 int64_t schedule::wovenPlaceOf(int64_t channel, int64_t lanes, int64_t block, int64_t strands) {
@@ -49,11 +54,10 @@ int64_t schedule::wovenPlaceOf(int64_t channel, int64_t lanes, int64_t block, in
          within % block;
 }
 
-/// Replaces a view of a constant by one with each channel at its place in `places`.
-static void reorder(OpOperand &operand, ShapeRef places) {
-  Value given = operand.get();
-  View view = View::of(given);
+/// A copy of a view of a constant, with each channel at its place among `padded` ones.
+static View reorder(ImplicitLocOpBuilder &builder, View view, ShapeRef places, int64_t padded) {
   Shape stored = view.distinctShape();
+  stored.back() = view.shape.back() = padded;
   graph::Tensor source(view.base.getDefiningOp<ConstantOp>().getValue());
   graph::Tensor result(stored, source.elementType());
   int64_t width = graph::byteWidth(source.elementType());
@@ -66,27 +70,37 @@ static void reorder(OpOperand &operand, ShapeRef places) {
       std::copy_n(in, width, out + place * width);
       in += view.strides.back() * width;
     }
-    out += places.size() * width;
+    out += padded * width;
   });
-  ImplicitLocOpBuilder builder(operand.getOwner()->getLoc(), operand.getOwner());
-  operand.set(View::constant(builder, result).broadcast(view.shape).materialize(builder));
-  eraseIfUnused(given);
+  return View::constant(builder, result).broadcast(view.shape);
 }
 
 static void weaveConstants(LayerOp layer) {
   TileAttr tile = layer.getTileAttr();
   if (tile.getWeave() == 0)
     return;
-  Shape places = llvm::to_vector(llvm::seq(layer.getChannels()));
-  for (int64_t &place : places) {
-    int64_t rest = layer.getChannels() - int64_t(llvm::alignDown(place, tile.getChannels()));
-    int64_t first = layer.getChannels() - rest;
-    place = first + wovenPlaceOf(place - first, tile.getLanes(), tile.getWeave(),
-                                 strandsOf(tile, std::min(tile.getChannels(), rest)));
+  Shape places;
+  int64_t padded = 0;
+  for (int64_t first = 0; first < layer.getChannels(); first += tile.getChannels()) {
+    int64_t channels = std::min(tile.getChannels(), layer.getChannels() - first),
+            vectors = vectorsOfPanel(layer, tile, channels);
+    for (int64_t channel : llvm::seq(channels))
+      places.push_back(first + wovenPlaceOf(channel, tile.getLanes(), tile.getWeave(),
+                                            strandsOf(tile, vectors)));
+    padded = first + vectors * tile.getLanes();
   }
-  for (OpOperand &operand : layer->getOpOperands().drop_front().drop_back())
-    if (variesByChannel(operand.get()))
-      reorder(operand, places);
+  ImplicitLocOpBuilder builder(layer.getLoc(), layer);
+  for (OpOperand &operand : layer->getOpOperands().drop_front().drop_back()) {
+    Value given = operand.get();
+    if (!variesByChannel(given))
+      continue;
+    View view = reorder(builder, View::of(given), places, padded);
+    // An extra keeps the output's shape.
+    if (operand.getOperandNumber() >= layer.getInputs().size())
+      view.shape.back() = layer.getChannels();
+    operand.set(view.materialize(builder));
+    eraseIfUnused(given);
+  }
 }
 
 std::unique_ptr<Pass> schedule::createWeaveConstantsPass() {

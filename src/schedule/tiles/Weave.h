@@ -25,9 +25,13 @@ int64_t weaveFor(LayerOp layer, const targets::Instruction &dotProduct,
 /// The most vectors that are worth weaving together.
 int64_t mostStrandsFor(LayerOp layer, int64_t group, const targets::Target &target);
 
-/// How many vectors are woven together in a panel of so many `channels`; 1 if none are. The last
-/// panel may have fewer than the others.
-int64_t strandsOf(TileAttr tile, int64_t channels);
+/// The vectors of a panel of so many `channels`. A last one may have a vector of padding, so that
+/// it can be woven.
+int64_t vectorsOfPanel(LayerOp layer, TileAttr tile, int64_t channels);
+
+/// How many of a panel's `vectors` are woven together; 1 if none are. The constants of such a panel
+/// are padded to fill them.
+int64_t strandsOf(TileAttr tile, int64_t vectors);
 
 /// The lane that holds `channel`, counting on from one of the `strands` to the next, which have so
 /// many `lanes` and take turns by `block`.
