@@ -15,6 +15,7 @@ aotc_library(aotcKernels
     layers/ScalarContraction.cpp
     layers/SkipZeros.cpp
     layers/SlidingWindow.cpp
+    layers/Squeezed.cpp
     layers/Taps.cpp
     layers/Traded.cpp
     layers/Transform.cpp

@@ -29,6 +29,7 @@ aotc_library(aotcSchedule
     tiles/Filter.cpp
     tiles/Multiplier.cpp
     tiles/PackWeights.cpp
+    tiles/Squeezing.cpp
     tiles/Tiling.cpp
     tiles/Trading.cpp
     tiles/Weave.cpp

@@ -59,6 +59,8 @@ def Packing : I32EnumAttr<"Packing", "what the elements of a packed filter are",
     // For a single row that skips zeros: a panel is columns of one cache line, one after the other.
     I32EnumAttrCase<"Columns", 7, "columns">,
     // For Method::Doubled, each channel's weights for two steps side by side.
-    I32EnumAttrCase<"Interleaved", 8, "interleaved">]> {
+    I32EnumAttrCase<"Interleaved", 8, "interleaved">,
+    // For a single row: floats of 29 bits, eleven steps in the room of ten; see Squeezing.h.
+    I32EnumAttrCase<"Squeezed", 9, "squeezed">]> {
   let cppNamespace = "::aotc::schedule";
 }

@@ -55,6 +55,8 @@ Values kernels::computeContraction(Kernel &kernel, const Tile &tile) {
     return contractSkippingZeros(kernel, tile);
   if (kernel.layer.getTileAttr().getMethod() == schedule::Method::Traded)
     return contractByTrading(kernel, tile);
+  if (kernel.layer.getTileAttr().getPacking() == schedule::Packing::Squeezed)
+    return contractSqueezed(kernel, tile);
   if (kernel.multiplier.dotProduct && kernel.multiplier.isScalarInteger)
     return contractInScalars(kernel, tile);
   return contractInVectors(kernel, tile);

@@ -11,6 +11,7 @@
 #include "schedule/tiles/CostModel.h"
 #include "schedule/tiles/Filter.h"
 #include "schedule/tiles/Multiplier.h"
+#include "schedule/tiles/Squeezing.h"
 #include "schedule/tiles/Trading.h"
 #include "schedule/tiles/Weave.h"
 #include "schedule/tiles/Zeros.h"
@@ -107,7 +108,12 @@ struct Panel {
 
 class Chooser {
 public:
-  Chooser(ModuleOp module, const targets::Target &target) : target(target), ranges(module) {}
+  Chooser(ModuleOp module, const targets::Target &target) : target(target), ranges(module) {
+    module.walk([&](LayerOp layer) {
+      if (Value base = layer.hasFilter() ? baseOf(layer.getInputs()[1]) : nullptr)
+        filterBytes[layer->getBlock()] += byteSizeOf(base);
+    });
+  }
 
   /// With `panel`, the tile has that one if any such tile fits.
   TileAttr choose(LayerOp layer, std::optional<Panel> panel = {}) const;
@@ -121,6 +127,8 @@ private:
                      const targets::Instruction *dot) const;
 
   Ranges ranges;
+  /// What is read between two runs of a layer, roughly.
+  DenseMap<Block *, int64_t> filterBytes;
 };
 
 } // namespace
@@ -239,6 +247,11 @@ SmallVector<Form> Chooser::formsOf(LayerOp layer) const {
   if (forms.empty())
     forms =
         otherFormsOf(layer, filter ? packingFor(layer, *filter, nullptr) : Packing::Plain, target);
+  auto skipsZeros = [](const Form &form) { return form.method == Method::SkipZeros; };
+  if (filterBytes.lookup(layer->getBlock()) > 2 * target.tuning().l2Bytes &&
+      hasPlainInputs(layer) && layer.getValueType().isF32() && llvm::none_of(forms, skipsZeros) &&
+      canSqueeze(layer, target))
+    return {{Method::Plain, forms.front().lanes, 0, Packing::Squeezed}};
   if (Form form = forms.front(); form.method == Method::Plain && canOverlap(layer, target)) {
     form.overlap = true;
     forms.push_back(form);

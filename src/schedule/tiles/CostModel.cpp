@@ -110,6 +110,9 @@ static int64_t factorRegisters(LayerOp layer, TileAttr tile, const Multiplier &m
   // An input, and the zeros to compare with. Weights may need two, since they are loaded in pairs.
   if (tile.getMethod() == Method::SkipZeros && !loadsItsFactor(tile.getLanes(), target))
     return tile.getGroup() > 0 ? 6 : 4;
+  // A step's words and those that they carry; constants, an input and a weight.
+  if (tile.getPacking() == Packing::Squeezed)
+    return 2 * vectors + 6;
   // A pair's weights, one pixel's inputs, and their two sums.
   if (tile.getMethod() == Method::Traded)
     return 2 * vectors + 4;

@@ -1,5 +1,6 @@
 #include "schedule/tiles/Filter.h"
 
+#include "schedule/tiles/Squeezing.h"
 #include "schedule/tiles/Trading.h"
 
 #include <cmath>
@@ -92,6 +93,8 @@ FilterLayout::FilterLayout(LayerOp layer, TileAttr tile)
   // Otherwise all columns could fall on the same sets of a cache.
   if (tile.getPacking() == Packing::Columns)
     ++steps;
+  if (tile.getPacking() == Packing::Squeezed)
+    steps -= steps / (carriers + 1);
   if (tile.getPacking() == Packing::Balanced)
     steps += TradedWeights * llvm::divideCeilSigned(steps, tile.getStretch());
 }

@@ -3,6 +3,7 @@
 #include "schedule/Passes.h"
 #include "schedule/integers/Steering.h"
 #include "schedule/tiles/Filter.h"
+#include "schedule/tiles/Squeezing.h"
 #include "schedule/tiles/Tiling.h"
 #include "schedule/tiles/Trading.h"
 #include "support/Pass.h"
@@ -98,6 +99,8 @@ static auto packerFor(Packing packing, int64_t givenBytes, int64_t storedBytes) 
     return packBalanced;
   if (packing == Packing::Interleaved)
     return packInterleaved;
+  if (packing == Packing::Squeezed)
+    return packSqueezed;
   if (packing == Packing::Columns)
     return givenBytes == 1 ? packColumns<int8_t> : packColumns<int32_t>;
   if (givenBytes == 1)
@@ -124,6 +127,8 @@ static void pack(LayerOp layer) {
     size += run.count * layout.panelSize(llvm::divideCeil(run.size, tile.getLanes()));
   if (tile.getPacking() == Packing::Balanced)
     size += llvm::alignTo(layer.getDepth(), tile.getLanes());
+  if (tile.getPacking() == Packing::Squeezed)
+    size += tile.getLanes();
   Shape shape = stored;
   shape.push_back(size);
 
