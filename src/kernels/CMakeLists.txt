@@ -13,6 +13,7 @@ aotc_library(aotcKernels
     layers/Nest.cpp
     layers/Reduction.cpp
     layers/ScalarContraction.cpp
+    layers/SharedColumns.cpp
     layers/SkipZeros.cpp
     layers/SlidingWindow.cpp
     layers/Squeezed.cpp

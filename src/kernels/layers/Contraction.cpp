@@ -1,5 +1,7 @@
 #include "kernels/layers/Contraction.h"
 
+#include "schedule/tiles/CostModel.h"
+
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
@@ -51,13 +53,16 @@ Values Contraction::addTaps(ValueRange starts) {
 }
 
 Values kernels::computeContraction(Kernel &kernel, const Tile &tile) {
-  if (kernel.layer.getTileAttr().getMethod() == schedule::Method::SkipZeros)
+  schedule::TileAttr shape = kernel.layer.getTileAttr();
+  if (shape.getMethod() == schedule::Method::SkipZeros)
     return contractSkippingZeros(kernel, tile);
-  if (kernel.layer.getTileAttr().getMethod() == schedule::Method::Traded)
+  if (shape.getMethod() == schedule::Method::Traded)
     return contractByTrading(kernel, tile);
-  if (kernel.layer.getTileAttr().getPacking() == schedule::Packing::Squeezed)
+  if (shape.getPacking() == schedule::Packing::Squeezed)
     return contractSqueezed(kernel, tile);
   if (kernel.multiplier.dotProduct && kernel.multiplier.isScalarInteger)
     return contractInScalars(kernel, tile);
+  if (schedule::sharesColumns(kernel.layer, shape, tile.vectors, kernel.target))
+    return contractSharingColumns(kernel, tile);
   return contractInVectors(kernel, tile);
 }

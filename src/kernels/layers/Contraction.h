@@ -54,6 +54,7 @@ private:
 Values contractInVectors(Kernel &kernel, const Tile &tile);
 /// By dot products whose sums are in general registers.
 Values contractInScalars(Kernel &kernel, const Tile &tile);
+Values contractSharingColumns(Kernel &kernel, const Tile &tile);
 Values contractSkippingZeros(Kernel &kernel, const Tile &tile);
 Values contractSqueezed(Kernel &kernel, const Tile &tile);
 Values contractByTrading(Kernel &kernel, const Tile &tile);

@@ -117,6 +117,18 @@ Value Kernel::asFactor(Value input) {
   return combine(graph::Combiner::Add, type, input, splat(type, {-double(zero), -zero}));
 }
 
+Type Kernel::groupType() {
+  int64_t group = layer.getTileAttr().getGroup();
+  Type element = inputs[0].element;
+  return group <= 1 ? element : getIntegerType(8 * group * graph::byteWidth(element));
+}
+
+Value Kernel::broadcastFactors(const Cursor &input) {
+  Value groups = load(input.as(groupType()), 1, 1);
+  return multiplier.dotProduct ? reinterpret(groups, graph::scalarTypeFor(input.element))
+                               : asFactor(groups);
+}
+
 Values Kernel::computeValues(const Tile &tile) {
   switch (layer.getKind()) {
   case Kind::Map:

@@ -94,6 +94,11 @@ public:
   /// A vector of the first input, in the value's type and less the zero point.
   mlir::Value asFactor(mlir::Value input);
 
+  /// Holds a contraction's inputs for one step.
+  mlir::Type groupType();
+  /// Those in every lane, as the multiplier takes them.
+  mlir::Value broadcastFactors(const Cursor &input);
+
   /// One step of a layer with a filter, on factors as the multiplier takes them.
   mlir::Value addProducts(mlir::Value weights, mlir::Value inputs, mlir::Value sum);
 

@@ -13,6 +13,7 @@
 #include "kernels/Lanes.h"
 #include "kernels/layers/Kernel.h"
 #include "schedule/tiles/CostModel.h"
+#include "schedule/tiles/Filter.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -53,7 +54,8 @@ void Kernel::overlapTiles(ArrayRef<Run> runs, Interval range, TileAt tileAt) {
       finishTile(last->tile, last->values, atTile(output, last->tile));
   };
   auto compute = [&](Tile tile, const std::optional<Unfinished> &last) {
-    Backlog backlog(*this, [&] { finish(last); });
+    Backlog backlog(*this, schedule::FilterLayout(layer, layer.getTileAttr()).steps,
+                    [&] { finish(last); });
     tile.backlog = &backlog;
     Values values = computeValues(tile);
     backlog.release();

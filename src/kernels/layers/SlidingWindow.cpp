@@ -15,17 +15,11 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
 
-/// Adds `count` taps, from the cursors on, for the pixels for which `isInside(pixel, tap)`. Each
-/// input is loaded once for all the windows that hold it.
+/// Adds `count` taps, from the cursors on. Each input is loaded once for all the windows that hold
+/// it.
 static Values addTaps(Kernel &kernel, const Tile &tile, Taps &taps, const Cursor &input,
-                      const Cursor &filter, int64_t count,
-                      function_ref<bool(int64_t, int64_t)> isInside, Values sums) {
-  std::map<int64_t, SmallVector<std::pair<int64_t, int64_t>>> usersByColumn;
-  for (int64_t pixel = 0; pixel < tile.pixels; ++pixel)
-    for (int64_t tap = 0; tap < count; ++tap)
-      if (isInside(pixel, tap))
-        usersByColumn[taps.window.position(pixel, tap) + taps.window.low].emplace_back(pixel, tap);
-
+                      const Cursor &filter, int64_t count, const Taps::Users &usersByColumn,
+                      Values sums) {
   int64_t columnStride = input.strides[kernel.pixelDimension()];
   int64_t channelStride = input.strides.back();
   int64_t most =
@@ -193,19 +187,20 @@ static Values addRow(Kernel &kernel, const Tile &tile, Taps &taps, const Cursor 
   if (taps.layout && taps.layout->phases > 0)
     return addGroupsOfTaps(kernel, tile, taps, input, filter, sums);
   if (taps.window.size <= schedule::mostUnrolledTaps)
-    return addTaps(
-        kernel, tile, taps, input, filter, taps.window.size,
-        [&](int64_t pixel, int64_t tap) { return taps.isInside(pixel, tap); }, sums);
+    return addTaps(kernel, tile, taps, input, filter, taps.window.size, taps.usersOfColumns(),
+                   sums);
 
-  for (const Segment &segment : taps.segments())
-    sums =
-        kernel.loop(kernel.index(segment.firstTap), kernel.index(segment.firstTap + segment.taps),
-                    sums, [&](Value tap, ValueRange carried) {
-                      return addTaps(
-                          kernel, tile, taps, kernel.advance(input, tap, taps.tapStride),
-                          kernel.advance(filter, tap, taps.stepStride), 1,
-                          [&](int64_t pixel, int64_t) { return segment.pixels[pixel]; }, carried);
-                    });
+  for (const Segment &segment : taps.segments()) {
+    Taps::Users users;
+    for (int64_t pixel : segment.pixels.set_bits())
+      users[pixel * taps.window.stride] = {{pixel, 0}};
+    sums = kernel.loop(
+        kernel.index(segment.firstTap), kernel.index(segment.firstTap + segment.taps), sums,
+        [&](Value tap, ValueRange carried) {
+          return addTaps(kernel, tile, taps, kernel.advance(input, tap, taps.tapStride),
+                         kernel.advance(filter, tap, taps.stepStride), 1, users, carried);
+        });
+  }
   return sums;
 }
 

@@ -33,6 +33,15 @@ bool Taps::isInside(int64_t pixel, int64_t tap) const {
   return position >= 0 && position < kernel.inputs[0].shape[kernel.pixelDimension()];
 }
 
+Taps::Users Taps::usersOfColumns() const {
+  Users users;
+  for (int64_t pixel : llvm::seq(tile.pixels))
+    for (int64_t tap : llvm::seq(window.size))
+      if (isInside(pixel, tap))
+        users[window.position(pixel, tap) + window.low].emplace_back(pixel, tap);
+  return users;
+}
+
 bool Taps::fixesOrder() const {
   return !kernel.target.floatRegisterFile().constraint.empty() &&
          (schedule::hasMemoryToSpare(kernel.target) || window.size > 3 ||
@@ -130,6 +139,14 @@ void Taps::prefetch(const Cursor &filter, int64_t steps) {
   Cursor first = kernel.advance(filter, share, each * line);
   for (int64_t index = 0; index < each; ++index)
     kernel.prefetch(kernel.advance(first, index * line));
+}
+
+void Taps::prefetchNextBlock(const Cursor &filter, int64_t steps) {
+  schedule::TileAttr shape = layout->tile;
+  int64_t blockSize =
+      std::min(shape.getBlock() * layout->panelSize(shape.getVectors()), filter.shape.back());
+  if (shape.getPrefetch())
+    prefetch(kernel.advance(filter, blockSize), steps);
 }
 
 Values Taps::forEachRow(ValueRange sums, RowBody body) {

@@ -9,6 +9,8 @@
 
 #include "llvm/ADT/SmallBitVector.h"
 
+#include <map>
+
 namespace aotc::kernels {
 
 /// Neighbouring taps along the pixels that are inside the input for the same pixels of a tile.
@@ -29,6 +31,10 @@ public:
 
   llvm::SmallVector<Segment> segments() const;
   bool isInside(int64_t pixel, int64_t tap) const;
+  /// For each column of the input that the tile reads, counting from its first pixel's first tap:
+  /// the pixels and the taps that do.
+  using Users = std::map<int64_t, llvm::SmallVector<std::pair<int64_t, int64_t>>>;
+  Users usersOfColumns() const;
   /// Whether a sliding window's vector loads are kept in order. A microcontroller's short window of
   /// integers does better with its loop instruction, which LLVM does not use around inline
   /// assembly.
@@ -50,6 +56,8 @@ public:
   /// Fetches the tile's share of the weights of `steps` steps, which it and other tiles will use
   /// later. The first of those would otherwise wait for memory, while the others leave it idle.
   void prefetch(const Cursor &filter, int64_t steps);
+  /// That for the same steps in the next block of panels, if the tile asks for it.
+  void prefetchNextBlock(const Cursor &filter, int64_t steps);
 
   /// The window along the pixels.
   Window window;

@@ -17,15 +17,12 @@ using schedule::Method;
 using targets::matrixOrder;
 using targets::Meaning;
 
-/// So many hide even a long epilogue.
-constexpr int64_t mostStepsToMix = 12;
-
 namespace {
 
 class VectorContraction : Contraction {
 public:
   VectorContraction(Kernel &kernel, const Tile &tile);
-  Values compute();
+  Values compute() { return end(addTaps(begin())); }
 
 private:
   int64_t mostStepsToStream() const;
@@ -35,10 +32,7 @@ private:
   Values swapBlocks(Values vectors);
   Values joinSteps(ValueRange doubled);
   Values addDepth(const Place &place, int64_t steps, ValueRange sums) override;
-  Values addColumns(const Cursor &input, const Cursor &filter, Values sums);
-  void takeTurnWithBacklog(int64_t steps, ValueRange sums);
   Values addInLoop(const Place &place, int64_t steps, ValueRange sums);
-  void prefetch(const Place &place, int64_t steps);
   Values addSteps(const Place &place, int64_t steps, Values sums);
   void keepOrder(ValueRange sums);
   void beginStep(int64_t step, ValueRange sums);
@@ -62,7 +56,6 @@ private:
   /// A pixel's inputs for `steps` steps, each step's in one of `lanes` lanes; zeros if it is
   /// absent.
   Value loadSteps(const Place &place, int64_t pixel, int64_t steps, int64_t lanes);
-  Value broadcastInput(const Place &place, int64_t pixel, int64_t step);
   /// Undoes `loadSteps`' joining of each group into one lane.
   Value asGroups(Value vector) {
     return kernel.reinterpret(vector, graph::scalarTypeFor(kernel.inputs[0].element));
@@ -82,16 +75,13 @@ private:
   int64_t unroll;
   /// A tile with too few sums to hide the multiplier's latency keeps several sets of them.
   int64_t copies = 1;
-  /// Among how many more steps the tile's backlog is spread.
-  int64_t stepsToMix;
 };
 
 } // namespace
 
 VectorContraction::VectorContraction(Kernel &kernel, const Tile &tile)
     : Contraction(kernel, tile, kernel.layer.getTileAttr().getMethod() == Method::Plain),
-      method(shape.getMethod()), isDotProduct(kernel.multiplier.dotProduct), unroll(kernel.lanes),
-      stepsToMix(std::min<int64_t>(taps.layout->steps, mostStepsToMix)) {
+      method(shape.getMethod()), isDotProduct(kernel.multiplier.dotProduct), unroll(kernel.lanes) {
   if (method == Method::Plain)
     unroll = std::min(kernel.multiplier.stepsToUnroll(tile.size()), mostStepsToStream());
   else if (method == Method::Doubled)
@@ -200,55 +190,18 @@ Values VectorContraction::end(ValueRange sums) {
 // Loops
 //===----------------------------------------------------------------------===//
 
-Values VectorContraction::compute() {
-  if (!schedule::sharesColumns(kernel.layer, shape, tile.vectors, kernel.target))
-    return end(addTaps(begin()));
-  return end(taps.forEachRow(begin(), [&](const Cursor &input, const Cursor &filter, Values sums) {
-    llvm::SmallBitVector all(tile.pixels, true);
-    auto add = [&](Value step, ValueRange before) {
-      Cursor weights = kernel.advance(filter, step, taps.stepStride);
-      prefetch({input, kernel.advance(filter, step, taps.window.size * taps.stepStride), all},
-               taps.window.size);
-      return addColumns(kernel.advance(input, step, input.strides.back() * group), weights, before);
-    };
-    // With few steps, a loop would not repay its own instructions.
-    constexpr int64_t mostUnrolled = 4;
-    int64_t done = 0;
-    for (; done < stepsPerTap &&
-           (stepsPerTap <= mostUnrolled || (tile.backlog && tile.backlog->isWaiting()));
-         ++done) {
-      sums = add(kernel.index(done), sums);
-      takeTurnWithBacklog(taps.window.size, sums);
-    }
-    return kernel.loop(kernel.index(done), kernel.index(stepsPerTap), sums, add);
-  }));
-}
-
-/// Follows so many `steps` with their share of the backlog, if there is any.
-void VectorContraction::takeTurnWithBacklog(int64_t steps, ValueRange sums) {
-  for (; steps > 0 && stepsToMix > 0 && tile.backlog && tile.backlog->isWaiting(); --steps)
-    tile.backlog->release(stepsToMix--);
-  keepOrder(sums);
-}
-
-void VectorContraction::prefetch(const Place &place, int64_t steps) {
-  int64_t blockSize = std::min(shape.getBlock() * taps.layout->panelSize(shape.getVectors()),
-                               place.filter.shape.back());
-  if (shape.getPrefetch())
-    taps.prefetch(kernel.advance(place.filter, blockSize), steps);
-}
-
 Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange starts) {
   if (!tile.backlog || !tile.backlog->isWaiting())
     return addInLoop(place, steps, starts);
   // The first steps are straight code, as are all if a loop would have only one or two passes.
-  int64_t mixed =
-      steps <= stepsToMix + 2 * unroll ? steps : stepsToMix + (steps - stepsToMix) % unroll;
-  prefetch(place, mixed);
+  int64_t rest = steps - tile.backlog->stepsLeft(),
+          mixed = steps - (rest <= 2 * unroll ? 0 : rest - rest % unroll);
+  taps.prefetchNextBlock(place.filter, mixed);
   Values sums = starts;
   for (int64_t step = 0; step < mixed; ++step) {
     addByBroadcast(place, step, copyFor(step, sums));
-    takeTurnWithBacklog(1, sums);
+    tile.backlog->follow(1);
+    keepOrder(sums);
   }
   return addInLoop(after(place, kernel.index(1), mixed), steps - mixed, sums);
 }
@@ -261,7 +214,7 @@ Values VectorContraction::addInLoop(const Place &place, int64_t steps, ValueRang
       debts[pixel] = debtOf(place, pixel, steps);
   Values looped = kernel.loop(passes, sums, [&](Value pass, ValueRange carried) {
     Place here = after(place, pass, unroll);
-    prefetch(here, unroll);
+    taps.prefetchNextBlock(here.filter, unroll);
     return addSteps(here, unroll, carried);
   });
   if (passes == 1 || steps % unroll > 0)
@@ -326,17 +279,10 @@ void VectorContraction::beginStep(int64_t step, ValueRange sums) {
 Value VectorContraction::loadSteps(const Place &place, int64_t pixel, int64_t steps,
                                    int64_t lanes) {
   Emitter e = kernel.withLanes(lanes);
-  Cursor cursor = inputOf(place, pixel, 0);
-  Type word =
-      group == 1 ? cursor.element : e.getIntegerType(8 * group * graph::byteWidth(cursor.element));
+  Type word = kernel.groupType();
   if (pixel >= tile.pixels || !place.pixels[pixel])
     return e.splat(word, {});
-  return e.load(cursor.as(word), 1, steps);
-}
-
-Value VectorContraction::broadcastInput(const Place &place, int64_t pixel, int64_t step) {
-  Value word = loadSteps(after(place, kernel.index(1), step), pixel, 1, kernel.lanes);
-  return isDotProduct ? asGroups(word) : kernel.asFactor(word);
+  return e.load(inputOf(place, pixel, 0).as(word), 1, steps);
 }
 
 void VectorContraction::addByBroadcast(const Place &place, int64_t step,
@@ -350,35 +296,12 @@ void VectorContraction::addByBroadcast(const Place &place, int64_t step,
     if (!weights[vector])
       weights[vector] = taps.loadWeights(place.filter, step, vector);
     if (!inputs[pixel])
-      inputs[pixel] = broadcastInput(place, pixel, step);
+      inputs[pixel] = kernel.broadcastFactors(inputOf(place, pixel, step));
     Value &sum = sums[pixel * tile.vectors + vector];
     sum = kernel.addProducts(weights[vector], inputs[pixel], sum);
     if (then)
       then(pixel * tile.vectors + vector);
   }
-}
-
-/// One step of each tap along the pixels.
-Values VectorContraction::addColumns(const Cursor &input, const Cursor &filter, Values sums) {
-  const Window &window = taps.window;
-  llvm::SmallBitVector first(1, true);
-  auto weights = llvm::map_to_vector(llvm::seq(window.size), [&](int64_t tap) {
-    return taps.loadWeights(filter, tap * stepsPerTap, 0, tile.vectors);
-  });
-  for (int64_t column : llvm::seq((tile.pixels - 1) * window.stride + window.size)) {
-    Value x;
-    for (int64_t tap = column % window.stride; tap < window.size; tap += window.stride) {
-      int64_t pixel = (column - tap) / window.stride;
-      if (pixel < 0 || pixel >= tile.pixels || !taps.isInside(pixel, tap))
-        continue;
-      if (!x)
-        x = broadcastInput({kernel.advance(input, column * taps.tapStride), filter, first}, 0, 0);
-      for (auto [sum, weight] :
-           llvm::zip(copyFor(tap, sums).drop_front(pixel * tile.vectors), weights[tap]))
-        sum = kernel.addProducts(weight, x, sum);
-    }
-  }
-  return sums;
 }
 
 /// Even lanes take the first of one or two `steps`, and odd lanes the second.
@@ -458,7 +381,7 @@ std::pair<Value, Value> VectorContraction::sizesAndSigns(Value bytes) {
 void VectorContraction::addComplemented(const Place &place, MutableArrayRef<Value> sums) {
   Value zeros = kernel.splat(element, {});
   for (int64_t pixel : place.pixels.set_bits()) {
-    auto [sizes, signs] = sizesAndSigns(broadcastInput(place, pixel, 0));
+    auto [sizes, signs] = sizesAndSigns(kernel.broadcastFactors(inputOf(place, pixel, 0)));
     for (int64_t vector = 0; vector < tile.vectors; ++vector) {
       Value weights =
           arith::XOrIOp::create(kernel, taps.loadWeights(place.filter, 0, vector), signs);

@@ -77,7 +77,7 @@ static void packColumns(const graph::Tensor &source, const View &matrix, const F
   for (int64_t row = 0; row < depth; ++row)
     for (int64_t channel = 0; channel < matrix.shape[1]; ++channel) {
       int64_t within = channel % line;
-      out[(channel / line * layout.steps * layout.group + row) * line +
+      out[channel / line * layout.columnSize() + row * line +
           (layout.group == 1 ? within : byteInColumn(within / lanes, within % lanes))] =
           in[row * matrix.strides[0] + channel];
     }
