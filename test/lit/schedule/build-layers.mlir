@@ -57,3 +57,19 @@ func.func @reshape_that_needs_a_copy(%x: tensor<4x3xf32>, %w: tensor<12x2xf32>) 
   %2 = graph.matmul %1, %w : (tensor<1x12xf32>, tensor<12x2xf32>) -> tensor<1x2xf32>
   return %2 : tensor<1x2xf32>
 }
+
+// Two small constants, along different dimensions, need no memory in between.
+// CHECK-LABEL: @transforms
+// CHECK-NOT: schedule.buffer
+// CHECK: schedule.layer transform inputs({{.*}} : memref<5x2x3x8xf32, strided<[48, 8, 16, 1]>>)
+// CHECK-SAME: output({{.*}} : memref<5x1x2x8xf32
+// CHECK-SAME: matrices = [array<f64: 1.0{{.*}}, -1.0{{.*}}>, array<f64: 2.0
+// CHECK-NOT: schedule.layer
+func.func @transforms(%x: tensor<5x3x2x8xf32>) -> tensor<5x1x2x8xf32> {
+  %first = graph.constant dense<[[[[1.0, -1.0]]]]> : tensor<1x1x1x2xf32>
+  %second = graph.constant dense<2.0> : tensor<1x1x2x3xf32>
+  %0 = graph.matmul %first, %x : (tensor<1x1x1x2xf32>, tensor<5x3x2x8xf32>) -> tensor<5x3x1x8xf32>
+  %1 = graph.transpose %0 {permutation = array<i64: 0, 2, 1, 3>} : (tensor<5x3x1x8xf32>) -> tensor<5x1x3x8xf32>
+  %2 = graph.matmul %second, %1 : (tensor<1x1x2x3xf32>, tensor<5x1x3x8xf32>) -> tensor<5x1x2x8xf32>
+  return %2 : tensor<5x1x2x8xf32>
+}

@@ -46,3 +46,41 @@ func.func @rectified_bytes(%x: tensor<1x128xui8>) -> (tensor<1x128xi32>, tensor<
   %1 = graph.matmul %x, %w {zero_point = 90 : i32} : (tensor<1x128xui8>, tensor<128x128xi8>) -> tensor<1x128xi32>
   return %0, %1 : tensor<1x128xi32>, tensor<1x128xi32>
 }
+
+// CHECK-LABEL: @constant_halves
+// CHECK: method = doubled, packing = interleaved>
+func.func @constant_halves(%x: tensor<90x64xf32>) -> tensor<90x8xf32> {
+  %w = graph.constant dense<0.3> : tensor<64x8xf32>
+  %0 = graph.matmul %x, %w : (tensor<90x64xf32>, tensor<64x8xf32>) -> tensor<90x8xf32>
+  return %0 : tensor<90x8xf32>
+}
+
+// CHECK-LABEL: @rectified_pixels
+// CHECK: pixels = 2, vectors = 4, {{.*}}method = skip_zeros>
+func.func @rectified_pixels(%x: tensor<90x64xf32>) -> tensor<90x64xf32> {
+  %w = graph.constant dense<0.3> : tensor<64x64xf32>
+  %0 = graph.map %x : (tensor<90x64xf32>) -> tensor<90x64xf32> {
+  ^bb0(%a: f32):
+    %zero = arith.constant 0.0 : f32
+    %r = arith.maximumf %a, %zero : f32
+    graph.yield %r : f32
+  }
+  %1 = graph.matmul %0, %w : (tensor<90x64xf32>, tensor<64x64xf32>) -> tensor<90x64xf32>
+  return %1 : tensor<90x64xf32>
+}
+
+// CHECK-LABEL: @far_weights
+// CHECK: packing = squeezed>
+func.func @far_weights(%x: tensor<1x1024xf32>) -> tensor<1x600xf32> {
+  %w = graph.constant dense<0.3> : tensor<1024x600xf32>
+  %0 = graph.matmul %x, %w : (tensor<1x1024xf32>, tensor<1024x600xf32>) -> tensor<1x600xf32>
+  return %0 : tensor<1x600xf32>
+}
+
+// CHECK-LABEL: @near_weights
+// CHECK-NOT: squeezed
+func.func @near_weights(%x: tensor<1x128xf32>) -> tensor<1x600xf32> {
+  %w = graph.constant dense<0.3> : tensor<128x600xf32>
+  %0 = graph.matmul %x, %w : (tensor<1x128xf32>, tensor<128x600xf32>) -> tensor<1x600xf32>
+  return %0 : tensor<1x600xf32>
+}

@@ -66,3 +66,15 @@ func.func @one_row(%x: tensor<1x64xi8>) -> tensor<1x96xi32> {
   %0 = graph.matmul %x, %w {zero_point = -3 : i32} : (tensor<1x64xi8>, tensor<64x96xi8>) -> tensor<1x96xi32>
   return %0 : tensor<1x96xi32>
 }
+
+// A slice of a tensor that is converted anyway needs no conversion of its own.
+// X86-LABEL: @slice
+// X86: graph.slice {{.*}} : (tensor<6x64xi16>) -> tensor<3x64xi16>
+// X86-NOT: graph.map
+func.func @slice(%x: tensor<6x64xi8>) -> (tensor<6x96xi32>, tensor<3x96xi32>) {
+  %w = graph.constant dense<127> : tensor<64x96xi8>
+  %0 = graph.matmul %x, %w : (tensor<6x64xi8>, tensor<64x96xi8>) -> tensor<6x96xi32>
+  %1 = graph.slice %x {starts = array<i64: 0, 0>, steps = array<i64: 2, 1>} : (tensor<6x64xi8>) -> tensor<3x64xi8>
+  %2 = graph.matmul %1, %w : (tensor<3x64xi8>, tensor<64x96xi8>) -> tensor<3x96xi32>
+  return %0, %2 : tensor<6x96xi32>, tensor<3x96xi32>
+}

@@ -50,3 +50,13 @@ func.func @filter(%x: memref<2x3xf32>, %w: memref<2x3x4xf32>, %y: memref<2x4xf32
   }
   return
 }
+
+// -----
+func.func @matrices(%x: memref<1x2x4xf32>, %y: memref<1x2x4xf32>) {
+  // expected-error @+1 {{must have two matrices if it is a transform}}
+  schedule.layer transform inputs(%x : memref<1x2x4xf32>) output(%y : memref<1x2x4xf32>) {
+  ^bb0(%a: f32):
+    graph.yield %a : f32
+  }
+  return
+}

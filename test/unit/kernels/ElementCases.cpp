@@ -127,6 +127,13 @@ void test::addMaps(Suite &s) {
         x = b.maximum(b.add(x, b.scalarLike(x, least)), b.scalarLike(x, 0));
         return {b.matMul(x, s.weights({sizes[1], sizes[2]}))};
       });
+  // Two pixels go together. One of them may have many more zeros than the other, or only zeros.
+  s.add("rectified_neighbours", [&]() -> Outputs {
+    Value x = b.add(s.input({1, 3, 21, 77}),
+                    b.multiply(s.input({1, 3, 21, 1}), b.scalar(b.getF32Type(), 1.5)));
+    x = b.maximum(x, b.scalarLike(x, 0));
+    return {b.conv(x, s.weights({1, 1, 77, 64}), {Window(), Window()})};
+  });
   // Between pieces of the depth, the sums must not overwrite what is still to be added.
   s.add("rectified_product_and_residual", [&]() -> Outputs {
      Value x = s.input({12, 192});

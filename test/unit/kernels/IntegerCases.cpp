@@ -116,6 +116,14 @@ static void addOtherTypes(Suite &s) {
       y = b.convert(y, b.getI16Type());
       return {b.matMul(x, b.subtract(y, b.scalarLike(y, 127)), {b.getI32Type(), -128})};
     });
+  // Last panels that are padded to be woven: of two vectors, of three, and of nearly four.
+  for (int64_t channels : {20, 108, 120})
+    s.add("ragged_panels", [&]() -> Outputs {
+      Window same{3, 1, 1, 1, 1};
+      Value x = convolve(s, bytes(s, {1, 3, 7, 8}), {1, 1, 8, channels}, {Window(), Window()});
+      return {convolve(s, x, {3, 3, 1, channels}, {same, same}),
+              b.conv(x, weights(s, {3, 3, 1, channels}), {same, same}, {b.getI32Type(), 5})};
+    });
   s.add("depthwise_of_two_inputs", [&]() -> Outputs {
     Value x = bytes(s, {1, 6, 35}), w = bytes(s, {3, 1, 35});
     return {b.conv(x, w, Window{3, 1, 1, 1, 1}, {b.getI32Type(), -128})};

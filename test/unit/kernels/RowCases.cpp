@@ -119,6 +119,7 @@ static void addTransposes(Suite &s) {
   }
   add({9, 3, 21}, {2, 1, 0}, b.getI16Type());
   add({131, 5}, {1, 0}, b.getF32Type());
+  add({35, 150}, {1, 0}, b.getF32Type());
   // The rows of this one share their sets of the cache.
   s.add("transpose", [&]() -> Outputs {
     Value frames = b.frames(s.input(18 * 512 + 19, b.getI64Type()), 0, 19, 512);

@@ -119,6 +119,52 @@ static void addTraded(Suite &s) {
    }).absolute = 1e-4;
 }
 
+/// Single rows with more weights than a core's caches hold. Each picks one row of them, which must
+/// come back bit for bit.
+static void addSqueezed(Suite &s) {
+  constexpr int64_t depth = 29, channels = 1003, leastExponent = -25;
+  // The widest range that can be squeezed, and one more.
+  for (int64_t exponents : {32, 33}) {
+    Case &picked = s.add("squeezed", [&]() -> Outputs {
+      graph::Tensor weights({depth, channels}, s.b.getF32Type());
+      for (int64_t index : llvm::seq(weights.size()))
+        weights.set(index,
+                    {std::ldexp((s.between(0, 1) ? 1 : -1) * s.between(1 << 23, (1 << 24) - 1),
+                                int(leastExponent - 23 + s.between(0, exponents - 1)))});
+      Value all = s.b.constant(weights);
+      return llvm::map_to_vector(llvm::seq(depth), [&](int64_t row) {
+        graph::Tensor picker({1, depth}, s.b.getF32Type());
+        picker.set(row, {1});
+        return s.b.matMul(s.inputOf(picker), all);
+      });
+    });
+    picked.relative = picked.absolute = 0;
+  }
+}
+
+/// Small constants on the left, in turn along two dimensions and along three.
+static void addTransforms(Suite &s) {
+  graph::Builder &b = s.b;
+  for (Type type : {Type(b.getF32Type()), Type(b.getI16Type())})
+    s.add("transforms", [&]() -> Outputs {
+      auto times = [&](ShapeRef shape, ShapeRef entries, Value x) {
+        graph::Tensor matrix(shape, type);
+        for (auto [index, entry] : llvm::enumerate(entries))
+          matrix.set(index, isa<FloatType>(type) ? graph::Scalar{double(entry)}
+                                                 : graph::Scalar{.integer = entry});
+        return b.matMul(b.constant(matrix), x);
+      };
+      // Two rows differ only in their signs, and then two columns. One row is zeros.
+      auto both = [&](Value x) {
+        x = times({3, 4}, {1, -2, 3, 1, 1, 2, -3, 1, 0, 0, 0, 0}, x);
+        return times({3, 3}, {1, 1, 0, 2, -2, 1, -3, -3, -1}, b.transpose(x, {2, 0, 1, 3}));
+      };
+      Value two = both(s.input({2, 3, 4, 19}, type));
+      Value three = b.transpose(both(s.input({2, 3, 4, 7}, type)), {0, 2, 1, 3});
+      return {b.add(two, s.input(shapeOf(two), type)), times({1, 2}, {-1, 5}, three)};
+    });
+}
+
 /// Too few channels to fill a wide vector.
 static void addNarrowLayers(Suite &s) {
   Window same{3, 1, 1, 1, 1}, halving{3, 2, 1, 0, 1};
@@ -175,6 +221,8 @@ static void addPoolsBesidePointwise(Suite &s) {
 void test::addContractions(Suite &s) {
   addMatMuls(s);
   addTraded(s);
+  addSqueezed(s);
+  addTransforms(s);
   addNarrowLayers(s);
   for (int round = 0; round < 10; ++round) {
     int64_t groups = round % 4 == 3 ? 3 : 1, inputs = s.between(1, 9);
