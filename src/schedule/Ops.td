@@ -40,7 +40,8 @@ def TileAttr : Schedule_Attr<"Tile", "tile"> {
   let description = [{
     A tile is at most `pixels` by `vectors` vectors of `lanes` channels. The tiles with the same
     channels are a panel. `block` panels at a time go over the whole input, so that their weights
-    stay in the cache. With `prefetch`, each block fetches the weights of the next.
+    stay in the cache. With `prefetch`, each block fetches the weights of the next, and a single tile
+    its own later ones.
 
     With a `group`, each step of a layer with a filter is a dot product of that many integers. The
     input is `aligned` if each group of it is at a multiple of four bytes. After each `stretch`

@@ -28,8 +28,8 @@ Values kernels::contractSharingColumns(Kernel &kernel, const Tile &tile) {
   return taps.forEachRow(
       kernel.initialSums(tile), [&](const Cursor &input, const Cursor &filter, Values sums) {
         auto add = [&](Value step, ValueRange before) {
-          taps.prefetchNextBlock(kernel.advance(filter, step, taps.window.size * taps.stepStride),
-                                 taps.window.size);
+          taps.prefetchNext(kernel.advance(filter, step, taps.window.size * taps.stepStride),
+                            taps.window.size);
           return addColumns(kernel, taps, kernel.advance(input, step, input.strides.back() * group),
                             kernel.advance(filter, step, taps.stepStride), before);
         };

@@ -33,8 +33,7 @@ Values kernels::contractSqueezed(Kernel &kernel, const Tile &tile) {
       Cursor here = kernel.advance(filter, step, taps.stepStride);
       // With so many instructions for each line, a processor would have too few on their way.
       constexpr int64_t linesAhead = 24;
-      for (int64_t line : llvm::seq(tile.vectors))
-        kernel.prefetch(kernel.advance(here, (linesAhead + line) * kernel.lanes), /*level=*/1);
+      taps.prefetchAhead(here, 1, linesAhead);
       Values words = taps.loadWeights(here, 0, 0, tile.vectors);
       for (Value &word : words)
         word = kernel.reinterpret(word, i32);

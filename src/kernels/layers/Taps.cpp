@@ -141,12 +141,23 @@ void Taps::prefetch(const Cursor &filter, int64_t steps) {
     kernel.prefetch(kernel.advance(first, index * line));
 }
 
-void Taps::prefetchNextBlock(const Cursor &filter, int64_t steps) {
+void Taps::prefetchNext(const Cursor &filter, int64_t steps) {
   schedule::TileAttr shape = layout->tile;
   int64_t blockSize =
       std::min(shape.getBlock() * layout->panelSize(shape.getVectors()), filter.shape.back());
-  if (shape.getPrefetch())
-    prefetch(kernel.advance(filter, blockSize), steps);
+  if (!shape.getPrefetch())
+    return;
+  if (kernel.layer.getRows() * kernel.layer.getPixels() > shape.getPixels())
+    return prefetch(kernel.advance(filter, blockSize), steps);
+  // This runs on into the next layer's weights.
+  constexpr int64_t linesAhead = 128;
+  prefetchAhead(filter, steps, linesAhead);
+}
+
+void Taps::prefetchAhead(const Cursor &filter, int64_t steps, int64_t lines) {
+  int64_t line = kernel.target.tuning().cacheLineBytes / graph::byteWidth(filter.element);
+  for (int64_t first = 0; first < steps * stepStride; first += line)
+    kernel.prefetch(kernel.advance(filter, lines * line + first), /*level=*/1);
 }
 
 Values Taps::forEachRow(ValueRange sums, RowBody body) {

@@ -56,8 +56,11 @@ public:
   /// Fetches the tile's share of the weights of `steps` steps, which it and other tiles will use
   /// later. The first of those would otherwise wait for memory, while the others leave it idle.
   void prefetch(const Cursor &filter, int64_t steps);
-  /// That for the same steps in the next block of panels, if the tile asks for it.
-  void prefetchNextBlock(const Cursor &filter, int64_t steps);
+  /// Fetches as many weights into the nearest cache, from so many `lines` further on.
+  void prefetchAhead(const Cursor &filter, int64_t steps, int64_t lines);
+  /// If the tile asks for it: the former for the next block of panels, or the latter if the tile
+  /// has its weights to itself.
+  void prefetchNext(const Cursor &filter, int64_t steps);
 
   /// The window along the pixels.
   Window window;

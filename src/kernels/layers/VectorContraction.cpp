@@ -196,7 +196,7 @@ Values VectorContraction::addDepth(const Place &place, int64_t steps, ValueRange
   // The first steps are straight code, as are all if a loop would have only one or two passes.
   int64_t rest = steps - tile.backlog->stepsLeft(),
           mixed = steps - (rest <= 2 * unroll ? 0 : rest - rest % unroll);
-  taps.prefetchNextBlock(place.filter, mixed);
+  taps.prefetchNext(place.filter, mixed);
   Values sums = starts;
   for (int64_t step = 0; step < mixed; ++step) {
     addByBroadcast(place, step, copyFor(step, sums));
@@ -214,7 +214,7 @@ Values VectorContraction::addInLoop(const Place &place, int64_t steps, ValueRang
       debts[pixel] = debtOf(place, pixel, steps);
   Values looped = kernel.loop(passes, sums, [&](Value pass, ValueRange carried) {
     Place here = after(place, pass, unroll);
-    taps.prefetchNextBlock(here.filter, unroll);
+    taps.prefetchNext(here.filter, unroll);
     return addSteps(here, unroll, carried);
   });
   if (passes == 1 || steps % unroll > 0)

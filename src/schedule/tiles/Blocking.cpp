@@ -58,11 +58,15 @@ bool schedule::isWorthPrefetching(LayerOp layer, int64_t tilePixels,
   auto weights = View::of(layer.getInputs()[1]).base.getDefiningOp<ConstantOp>();
   int64_t uses = llvm::divideCeil(layer.getPixels(), tilePixels) *
                  (layer.sharesFilter() ? layer.getRows() : 1);
+  // A recurrent layer's short products would each wait for their first weights.
+  if (weights && uses == 1)
+    return hasLineWideVectors(target) && layer.getRows() * layer.getPixels() <= 2 &&
+           layer->getParentOfType<LoopOp>() && byteSizeOf(weights) >= target.tuning().l1Bytes / 4;
   // The faster a core multiplies, the more uses it takes to hide the first.
   int64_t mostUses = std::max(16, 2 * target.floatLanes());
   // Beside a model's other weights, so many do not last in any core's own cache.
   int64_t near = std::min<int64_t>(target.tuning().l2Bytes, 512 << 10);
-  return weights && byteSizeOf(weights) > near && uses > 1 && uses <= mostUses;
+  return weights && byteSizeOf(weights) > near && uses <= mostUses;
 }
 
 bool schedule::canGoInPieces(LayerOp layer) {

@@ -13,7 +13,7 @@ int64_t blockFor(LayerOp layer, int64_t tilePixels, int64_t panelChannels, Metho
                  int64_t stretch, const targets::Target &target);
 
 /// Whether weights come from afar and are used by so few tiles that waiting for them shows. With a
-/// single tile they are one stream, which the processor follows by itself.
+/// single tile they are one stream, which the processor follows by itself once it is under way.
 bool isWorthPrefetching(LayerOp layer, int64_t tilePixels, const targets::Target &target);
 
 /// Whether a contraction can keep its unfinished sums in its output, and go through all pixels for
