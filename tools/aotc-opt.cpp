@@ -51,8 +51,8 @@ int main(int argc, char **argv) {
                        schedule::createMultiplyInFloatsPass, schedule::createSteerProductsPass,
                        schedule::createLowerRescalesPass, schedule::createPartLookupsPass,
                        schedule::createJoinPixelsPass, schedule::createPadPixelsPass,
-                       schedule::createChooseTilesPass, kernels::createExpandMathPass,
-                       emit::createLowerToLlvmPass})
+                       schedule::createSumWhileMappingPass, schedule::createChooseTilesPass,
+                       kernels::createExpandMathPass, emit::createLowerToLlvmPass})
     mlir::registerPass([create] { return create(target()); });
   for (auto *create : {schedule::createDivideWorkPass, schedule::createPlanRoutinesPass,
                        schedule::createFuseRowsPass, schedule::createPlanArenaPass})

@@ -21,6 +21,7 @@ aotc_library(aotcSchedule
     layers/PadPixels.cpp
     layers/Placement.cpp
     layers/RemoveCopies.cpp
+    layers/SumWhileMapping.cpp
     layers/Transforms.cpp
     tiles/Blocking.cpp
     tiles/ChooseTiles.cpp

@@ -36,6 +36,13 @@ bool schedule::usesMemory(Operation *op) {
   return !isa<ViewOp>(op) && llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>);
 }
 
+bool schedule::areNeighbours(LayerOp earlier, LayerOp later) {
+  Operation *next = earlier->getNextNode();
+  while (isa_and_present<BufferOp, ConstantOp, StateOp, ViewOp>(next))
+    next = next->getNextNode();
+  return next == later;
+}
+
 Shape schedule::stridesOf(Value view) {
   return Shape(ShapeRef(cast<MemRefType>(view.getType()).getStridesAndOffset().first));
 }

@@ -26,6 +26,8 @@ inline constexpr llvm::StringLiteral initializerFunction = "aotc.initialize";
 
 /// Whether `op` reads or writes the views that are its operands.
 bool usesMemory(mlir::Operation *op);
+/// Whether nothing runs between the two.
+bool areNeighbours(LayerOp earlier, LayerOp later);
 inline mlir::Value baseOf(mlir::Value view) { return view.getDefiningOp<ViewOp>().getBase(); }
 int64_t byteSizeOf(mlir::Value buffer);
 

@@ -112,7 +112,8 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
 
     The factors of a product are converted to the value's type, and `zero_point` is subtracted from
     the first. A third input has what their sums start from, for each `Edges` of each position.
-    A reduction's `combined_type` is the prologue's result type with its signedness.
+    A reduction's `combined_type` is the prologue's result type with its signedness. With
+    `stores_terms`, its last input is no argument of the prologue: each result is written there.
 
     With `windows`, one for each position, the first input has its own sizes there, and taps that
     fall outside it are left out. A filter is the same for all pixels. Once packed, it is
@@ -129,6 +130,7 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
                        Arg<AnyStaticShapeMemRef, "", [MemWrite]>:$output,
                        OptionalAttr<Combiner>:$combiner,
                        OptionalAttr<TypeAttr>:$combined_type,
+                       UnitAttr:$stores_terms,
                        DefaultValuedAttr<I32Attr, "0">:$zero_point,
                        OptionalAttr<TypedArrayAttrBase<WindowAttr, "windows">>:$windows,
                        OptionalAttr<TypedArrayAttrBase<DenseF64ArrayAttr, "matrices">>:$matrices,
@@ -158,6 +160,11 @@ def LayerOp : Schedule_Op<"layer", [AttrSizedOperandSegments, IsolatedFromAbove]
     /// Whether the layer would still be right if its output were in the memory of `base`: it reads
     /// an element there only just before it writes the same one.
     bool canOverwrite(::mlir::Value base);
+
+    bool writes(::mlir::OpOperand &operand) {
+      return &operand == &getOutputMutable() ||
+             (getStoresTerms() && operand.getOperandNumber() + 1 == getInputs().size());
+    }
 
     ::mlir::Type getValueType() { return getEpilogue().getArgument(0).getType(); }
 

@@ -43,6 +43,7 @@ std::unique_ptr<mlir::Pass> createPreparePass();
 std::unique_ptr<mlir::Pass> createBuildLayersPass();
 std::unique_ptr<mlir::Pass> createRemoveCopiesPass();
 std::unique_ptr<mlir::Pass> createPadPixelsPass(const targets::Target &target);
+std::unique_ptr<mlir::Pass> createSumWhileMappingPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createChooseTilesPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createSteerProductsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createLowerRescalesPass(const targets::Target &target);

@@ -26,6 +26,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(createPreparePass());
   manager.addPass(createBuildLayersPass());
   manager.addPass(createRemoveCopiesPass());
+  manager.addPass(createSumWhileMappingPass(target));
   manager.addPass(createPadPixelsPass(target));
   manager.addPass(createChooseTilesPass(target));
   manager.addPass(createSteerProductsPass(target));

@@ -182,7 +182,8 @@ void Kernel::storeResults(ValueRange results, const Cursor &destination, const T
 }
 
 static bool hasPolynomial(schedule::LayerOp layer) {
-  return !layer.getEpilogue().getOps<math::FmaOp>().empty();
+  Region &function = layer.getStoresTerms() ? layer.getPrologue() : layer.getEpilogue();
+  return !function.getOps<math::FmaOp>().empty();
 }
 
 /// How many values go through the epilogue together: as many as fill a register once they are
@@ -203,22 +204,22 @@ static int64_t valuesAtOnce(schedule::LayerOp layer, const targets::Target &targ
   return layer.hasFilter() && target.floatRegisters() <= 16 ? std::min<int64_t>(count, 2) : count;
 }
 
-/// A polynomial leaves memory idle, while a reduction that takes turns with it, as in a softmax,
-/// would have to wait for its next row.
-void Kernel::prefetchNextPixel(ArrayRef<Cursor> sources, const Tile &tile) {
+bool Kernel::fetchesNextPixel(Value operand) {
   const targets::Tuning &tuning = target.tuning();
-  if (layer.getKind() != Kind::Map || !isa<schedule::StepsOp>(layer->getParentOp()) ||
-      !schedule::hasMemoryToSpare(target) || tile.pixels > 1 || layer.getPixels() == 1 ||
-      !hasPolynomial(layer))
-    return;
-  for (auto [source, extra] : llvm::zip(sources, layer.getExtras())) {
-    int64_t width = graph::byteWidth(source.element);
-    if (source.strides.back() == 1 &&
-        schedule::byteSizeOf(schedule::baseOf(extra)) > tuning.l2Bytes &&
-        layer.getChannels() * width <= tuning.l2Bytes / 4)
-      for (int64_t first = 0; first < tile.channels; first += tuning.cacheLineBytes / width)
+  return isa<schedule::StepsOp>(layer->getParentOp()) && schedule::hasMemoryToSpare(target) &&
+         layer.getPixels() > 1 && hasPolynomial(layer) &&
+         schedule::stridesOf(operand).back() == 1 &&
+         schedule::byteSizeOf(schedule::baseOf(operand)) > tuning.l2Bytes &&
+         graph::shapeOf(operand).back() * graph::byteWidth(graph::elementTypeOf(operand)) <=
+             tuning.l2Bytes / 4;
+}
+
+void Kernel::prefetchNextPixel(ArrayRef<Cursor> sources, const Tile &tile) {
+  for (auto [source, extra] : llvm::zip(sources, layer.getExtras()))
+    if (layer.getKind() == Kind::Map && tile.pixels == 1 && fetchesNextPixel(extra))
+      for (int64_t first = 0; first < tile.channels;
+           first += target.tuning().cacheLineBytes / graph::byteWidth(source.element))
         prefetch(advance(source, source.strides[pixelDimension()] + first));
-  }
 }
 
 void Kernel::finishTile(const Tile &tile, const Values &values, const Cursor &destination) {

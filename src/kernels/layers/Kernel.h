@@ -82,6 +82,10 @@ public:
   /// and the vector at that place.
   mlir::Value loadValue(const Cursor &cursor, const Tile &tile, int64_t value);
 
+  /// A polynomial leaves memory idle, while a reduction that takes turns with it, as in a softmax,
+  /// would have to wait for its next row.
+  bool fetchesNextPixel(mlir::Value operand);
+
   /// Applies a scalar function to several lists of arguments. Their ops are interleaved, so that
   /// the processor finds independent work nearby. Narrow results come joined, several to a vector.
   /// They are in the channels' own order, even if the arguments are woven from several `strands`.

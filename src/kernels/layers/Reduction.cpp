@@ -67,9 +67,10 @@ Reduction::Reduction(Kernel &kernel, const Tile &tile)
   if (isHorizontal && kernel.lanes > 1 && element.isF32() &&
       (isMaximum || combiner == graph::Combiner::Minimum) && kernel.target.findAll(extreme).empty())
     inPairs = extreme;
+  // Terms that are worth storing take longer than their additions.
+  int64_t inFlight = kernel.multiplier.sumsInFlight() / (kernel.layer.getStoresTerms() ? 2 : 1);
   while ((isHorizontal || schedule::hasMemoryToSpare(kernel.target)) &&
-         2 * copies * totals <= kernel.multiplier.sumsInFlight() &&
-         2 * copies * stepSize() <= shape.back())
+         2 * copies * totals <= inFlight && 2 * copies * stepSize() <= shape.back())
     copies *= 2;
   identities.assign(copies * totals, kernel.splat(element, graph::identityOf(combiner, element)));
 }
@@ -129,8 +130,11 @@ void Reduction::prefetchRow(const Cursor &place, int64_t count) {
   int64_t line = tuning.cacheLineBytes / graph::byteWidth(place.element);
   // Where each load takes a line, a second trip for each would show.
   int level = schedule::hasLineWideVectors(kernel.target) ? 1 : 2;
+  int64_t ahead = linesAhead * line;
+  if (kernel.layer.getStoresTerms() && kernel.fetchesNextPixel(kernel.layer.getInputs().front()))
+    std::tie(ahead, level) = std::pair(place.strides[kernel.pixelDimension()], 2);
   for (int64_t first = 0; first < count; first += line)
-    kernel.prefetch(kernel.advance(place, linesAhead * line + first), level);
+    kernel.prefetch(kernel.advance(place, ahead + first), level);
 }
 
 /// Adds the next `count` elements to each value of the tile.
@@ -155,12 +159,18 @@ Values Reduction::addAlongRows(const Cursors &cursors, int64_t count, Values tot
   auto termAt = [&](int64_t channel, int64_t first) {
     int64_t start = overlaps ? std::min(first, count - kernel.lanes) : first;
     int64_t used = std::min(kernel.lanes, count - start);
-    Values arguments = llvm::map_to_vector(cursors, [&](const Cursor &cursor) {
-      int64_t offset =
-          channel * cursor.strides[kernel.channelDimension()] + start * cursor.strides.back();
-      return kernel.load(kernel.advance(cursor, offset), cursor.strides.back(), used);
-    });
-    return kernel.blend(kernel.apply(prologue, arguments).front(), identities[0], used);
+    auto placeIn = [&](const Cursor &cursor) {
+      return kernel.advance(cursor, channel * cursor.strides[kernel.channelDimension()] +
+                                        start * cursor.strides.back());
+    };
+    Values arguments = llvm::map_to_vector(
+        ArrayRef(cursors).take_front(prologue.getNumArguments()), [&](const Cursor &cursor) {
+          return kernel.load(placeIn(cursor), cursor.strides.back(), used);
+        });
+    Value term = kernel.apply(prologue, arguments).front();
+    if (kernel.layer.getStoresTerms())
+      kernel.store(term, placeIn(cursors.back()), 1, used);
+    return kernel.blend(term, identities[0], used);
   };
   for (int64_t first = 0; first < count; first += stepSize())
     for (int64_t channel = 0; channel < tile.channels; ++channel) {

@@ -130,7 +130,9 @@ void Transposer::copyInTiles(const Places &places) {
   // Tiles at an edge overlap, which costs little only if there are many.
   constexpr int64_t leastTiles = 8;
   auto isLong = [&](int64_t size) { return isBuffered || size >= leastTiles * side; };
-  int64_t height = isLong(rows.size) ? side : rows.size;
+  // A processor follows only so many rows at once.
+  bool isCut = isLong(rows.size) || (takesSquares(columns) && rows.size % side == 0);
+  int64_t height = isCut ? side : rows.size;
   int64_t width = isLong(columns.size) ? side : columns.size;
   auto copyTile = [&](Value top, Value left) {
     Places corner = advance(advance(places, top, rows), left, columns);

@@ -130,7 +130,7 @@ void Layer::create(ImplicitLocOpBuilder &builder) && {
   };
   SmallVector<Value> inputValues = materialize(inputs), extraValues = materialize(extras);
   auto op = LayerOp::create(builder, kind, inputValues, extraValues, output.materialize(builder),
-                            nullptr, nullptr, zeroPoint, nullptr, nullptr, nullptr, nullptr);
+                            nullptr, nullptr, false, zeroPoint, nullptr, nullptr, nullptr, nullptr);
   op.setCombiner(combiner);
   if (kind == Kind::Transform)
     op.setMatricesAttr(builder.getArrayAttr(matrices));

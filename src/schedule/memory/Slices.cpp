@@ -117,7 +117,7 @@ SlicedLayer::SlicedLayer(LayerOp layer) : layer(layer) {
   for (OpOperand &operand : layer->getOpOperands())
     if (Value base = baseOf(operand.get()); !base.getDefiningOp<ConstantOp>()) {
       dependences.emplace_back(layer, operand);
-      accesses.push_back({operand.get(), base, &operand == &layer.getOutputMutable(), {}, {0}});
+      accesses.push_back({operand.get(), base, layer.writes(operand), {}, {0}});
     }
 
   // Finer slices would only take longer to plan.

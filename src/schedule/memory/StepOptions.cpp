@@ -50,14 +50,6 @@ bool StepOptions::isWorthJoining(LayerOp layer) const {
   return savesMemory ? largest >= 2 * leastStepBytes : isFar(largest);
 }
 
-/// Whether nothing runs between the two.
-static bool areNeighbours(LayerOp earlier, LayerOp later) {
-  Operation *next = earlier->getNextNode();
-  while (isa_and_present<BufferOp, ConstantOp, StateOp, ViewOp>(next))
-    next = next->getNextNode();
-  return next == later;
-}
-
 void StepOptions::addOptionsEndingAt(size_t end) {
   add({end - 1, end}, {});
   // Longer runs keep so many rows that they gain little, and take long to plan.

@@ -62,7 +62,7 @@ static SmallVector<Method> methodsFor(LayerOp layer, int64_t lanes, const target
     int64_t last = graph::rankOf(layer.getInputs()[0]) - 1;
     bool alongRows =
         contiguousIn(last) > 0 && contiguousIn(last) >= contiguousIn(layer.getPositionCount());
-    return {alongRows ? Method::Horizontal : Method::Plain};
+    return {alongRows || layer.getStoresTerms() ? Method::Horizontal : Method::Plain};
   }
   auto isTransposed = [&](Value extra) { return layer.isContiguousAlongPixels(extra); };
   if (layer.getKind() == Kind::Map && lanes <= target.floatRegisters() / 2 &&

@@ -178,11 +178,13 @@ void test::addReductions(Suite &s) {
       Type type = round % 5 == 4 ? Type(b.getI32Type()) : b.getF32Type();
       return {b.reduce(Combiner(round % 4), s.input(shape, type), dimensions)};
     });
-  s.add("softmax", [&]() -> Outputs {
-    Value x = s.input({11, 37});
-    Value e = b.mapFloat<math::ExpOp>(b.subtract(x, b.reduce(Combiner::Maximum, x, 1)));
-    return {b.divide(e, b.reduce(Combiner::Add, e, 1))};
-  });
+  // Long rows are summed while their terms are stored.
+  for (const Shape &shape : {Shape{11, 37}, Shape{2, 12345}})
+    s.add("softmax", [&]() -> Outputs {
+       Value x = s.input(shape);
+       Value e = b.mapFloat<math::ExpOp>(b.subtract(x, b.reduce(Combiner::Maximum, x, 1)));
+       return {b.divide(e, b.reduce(Combiner::Add, e, 1))};
+     }).absolute = 0;
   s.add("variance", [&]() -> Outputs {
     Value x = s.input({5, 13, 20});
     auto mean = [&](Value v, int64_t dim) {
