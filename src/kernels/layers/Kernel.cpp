@@ -136,7 +136,7 @@ Values Kernel::computeValues(const Tile &tile) {
   case Kind::Contract:
     return computeContraction(*this, tile);
   case Kind::Transform:
-    return computeTransform(*this, tile);
+    llvm_unreachable("has values for several rows");
   case Kind::Depthwise:
   case Kind::Pool:
     return computeSlidingWindow(*this, tile);
@@ -277,12 +277,5 @@ void Kernel::finishTile(const Tile &tile, const Values &values, const Cursor &de
     auto lists = llvm::map_to_vector(llvm::seq(first, std::min(first + interleaved, tile.size())),
                                      argumentsOf);
     storeResults(apply(epilogue, lists, strandsOf(tile)), destination, tile, first, lists.size());
-  }
-}
-
-void Kernel::finishRows(Tile tile, ArrayRef<Value> values) {
-  for (int64_t row = 0; !values.empty(); values = values.drop_front(tile.size())) {
-    tile.position[pixelDimension() - 1] = index(row++);
-    finishTile(tile, Values(values.take_front(tile.size())), atTile(output, tile));
   }
 }

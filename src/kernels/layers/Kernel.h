@@ -113,8 +113,6 @@ private:
                     int64_t first, int64_t count);
   void prefetchNextPixel(llvm::ArrayRef<Cursor> sources, const Tile &tile);
   void finishTile(const Tile &tile, const Values &values, const Cursor &destination);
-  /// For the `values` of the tile and those below it.
-  void finishRows(Tile tile, llvm::ArrayRef<mlir::Value> values);
   using TileAt = llvm::function_ref<Tile(const schedule::Run &pixels, mlir::Value number)>;
   void overlapTiles(llvm::ArrayRef<schedule::Run> runs, Interval range, TileAt tileAt);
   Values loadTransposed(const Cursor &cursor, const Tile &tile);
@@ -128,8 +126,9 @@ Values computeContraction(Kernel &kernel, const Tile &tile);
 /// For `Method::Traded`: prepares the inputs of so many `pixels` for all their tiles.
 mlir::Value balanceInputs(Kernel &kernel, const Values &position, int64_t pixels,
                           const Piece &piece);
-/// Gives the values of several rows, one after the other.
-Values computeTransform(Kernel &kernel, const Tile &tile);
+/// Gives `finish` the values of `tile`, and then those of each tile below it.
+void forEachTransformedRow(Kernel &kernel, const Tile &tile,
+                           llvm::function_ref<void(const Tile &, const Values &)> finish);
 /// Depthwise convolution and pooling.
 Values computeSlidingWindow(Kernel &kernel, const Tile &tile);
 Values computeReduction(Kernel &kernel, const Tile &tile);

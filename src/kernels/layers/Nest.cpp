@@ -147,7 +147,9 @@ void Kernel::generate(ArrayRef<Interval> ranges) {
         if (layer.getKind() == Kind::Scatter)
           atScatteredPlace(*this, tile, generate);
         else if (layer.getKind() == Kind::Transform)
-          finishRows(tile, computeValues(tile));
+          forEachTransformedRow(*this, tile, [&](const Tile &part, const Values &values) {
+            finishTile(part, values, atTile(output, part));
+          });
         else
           generate(atTile(output, tile));
       });

@@ -71,23 +71,27 @@ static Values multiply(Kernel &kernel, ArrayRef<double> matrix, Values terms) {
   return sums;
 }
 
-Values kernels::computeTransform(Kernel &kernel, const Tile &tile) {
+void kernels::forEachTransformedRow(Kernel &kernel, const Tile &tile,
+                                    function_ref<void(const Tile &, const Values &)> finish) {
   Cursor input = kernel.atTile(kernel.inputs[0], tile);
   int64_t down = kernel.pixelDimension() - 1, across = kernel.pixelDimension();
-  Values values(kernel.output.shape[down] * tile.size());
-  for (int64_t vector : llvm::seq(tile.vectors)) {
-    SmallVector<Values> rows(kernel.output.shape[down]);
-    for (int64_t column : llvm::seq(input.shape[across])) {
-      Values terms = llvm::map_to_vector(llvm::seq(input.shape[down]), [&](int64_t row) {
-        return kernel.loadValue(kernel.advance(input, row * input.strides[down]), tile,
-                                column * tile.vectors + vector);
-      });
-      for (auto [row, sum] : llvm::zip(rows, multiply(kernel, kernel.layer.getMatrix(0), terms)))
-        row.push_back(sum);
-    }
-    for (int64_t index = vector; const Values &row : rows)
-      for (Value sum : multiply(kernel, kernel.layer.getMatrix(1), row))
-        values[std::exchange(index, index + tile.vectors)] = sum;
+  // For each row and each vector, what the first matrix makes of each column.
+  SmallVector<SmallVector<Values>> rows(kernel.output.shape[down],
+                                        SmallVector<Values>(tile.vectors));
+  for (int64_t value : llvm::seq(input.shape[across] * tile.vectors)) {
+    Values terms = llvm::map_to_vector(llvm::seq(input.shape[down]), [&](int64_t row) {
+      return kernel.loadValue(kernel.advance(input, row * input.strides[down]), tile, value);
+    });
+    for (auto [row, sum] : llvm::zip(rows, multiply(kernel, kernel.layer.getMatrix(0), terms)))
+      row[value % tile.vectors].push_back(sum);
   }
-  return values;
+  for (auto [number, row] : llvm::enumerate(rows)) {
+    Values values(tile.size());
+    for (auto [vector, terms] : llvm::enumerate(row))
+      for (auto [pixel, sum] : llvm::enumerate(multiply(kernel, kernel.layer.getMatrix(1), terms)))
+        values[pixel * tile.vectors + vector] = sum;
+    Tile part = tile;
+    part.position[down] = kernel.index(number);
+    finish(part, values);
+  }
 }

@@ -357,7 +357,8 @@ Value Fitter::storedAs(graph::Builder &b, Value x, Type type, int64_t offset) {
   };
   if (Value form = findForm(x))
     return form;
-  if (auto slice = x.getDefiningOp<SliceOp>())
+  // The whole then lives longer, in a form that may be wider.
+  if (auto slice = x.getDefiningOp<SliceOp>(); slice && schedule::hasMemoryToSpare(target))
     if (Value whole = findForm(slice.getInput()))
       return b.slice(whole, slice.getStarts(), shapeOf(slice), slice.getSteps());
   OpBuilder::InsertionGuard guard(b);
