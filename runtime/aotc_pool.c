@@ -92,14 +92,15 @@ static bool spin_until(condition *holds, const struct seat *subject) {
 }
 
 /* The sleeper sets its flag and then tests the condition. A waker makes the condition true and then
- * tests the flag. All four are sequentially consistent, so one of the two sees the other.
+ * tests the flag. All four are sequentially consistent, so one of the two sees the other. The
+ * writes are exchanges, since QEMU on x86 lets AArch64's loads pass such a plain store.
  *
  * A woken thread spins again even if others have taken its work meanwhile. Otherwise it would
  * never catch up with calls that are shorter than a wake-up. */
 static void wait_until(condition *holds, const struct seat *subject, struct seat *self) {
   while (!spin_until(holds, subject)) {
     pthread_mutex_lock(&self->mutex);
-    aotc_atomic_store_seq_cst(&self->is_asleep, true);
+    aotc_atomic_exchange_seq_cst(&self->is_asleep, true);
     if (holds(subject))
       aotc_atomic_store_relaxed(&self->is_asleep, false);
     while (aotc_atomic_load_relaxed(&self->is_asleep))
@@ -166,7 +167,7 @@ static void deal(aotc_pool *pool, aotc_task task, void *context, size_t count) {
     seat->share.context = context;
     aotc_atomic_store_relaxed(&seat->share.call, pool->calls);
     aotc_atomic_store_relaxed(&seat->share.unfinished, size);
-    aotc_atomic_store_seq_cst(&seat->share.unclaimed, size);
+    aotc_atomic_exchange_seq_cst(&seat->share.unclaimed, size);
     wake(seat);
   }
 }
@@ -221,7 +222,7 @@ aotc_pool *aotc_pool_create(size_t threads) {
 void aotc_pool_destroy(aotc_pool *pool) {
   if (!pool)
     return;
-  aotc_atomic_store_seq_cst(&pool->is_ending, true);
+  aotc_atomic_exchange_seq_cst(&pool->is_ending, true);
   for (size_t index = 1; index < pool->threads; ++index) {
     wake(&pool->seats[index]);
     pthread_join(pool->seats[index].thread, NULL);
