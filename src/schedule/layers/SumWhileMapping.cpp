@@ -33,7 +33,12 @@ static void join(LayerOp map, LayerOp sum) {
       return;
     views.push_back(*rows);
   }
-  if (views.back() != terms)
+  // Each row's sum is then finished before the next row's terms are begun.
+  auto holds = [](ValueRange operands, Value base) {
+    return llvm::is_contained(llvm::map_range(operands, baseOf), base);
+  };
+  if (views.back() != terms || holds(sum.getExtras(), terms.base) ||
+      holds(map.getExtras(), baseOf(sum.getOutput())))
     return;
 
   ImplicitLocOpBuilder builder(sum.getLoc(), sum);

@@ -20,3 +20,22 @@ func.func @long_rows(%x: !long) -> (!long, tensor<3x1xf32>) {
   %1 = graph.reduce add %0 {dimensions = array<i64: 1>} : (!long) -> tensor<3x1xf32>
   return %0, %1 : !long, tensor<3x1xf32>
 }
+
+// The first row's sum needs a term of the last, so all must be stored before it.
+// CHECK-LABEL: @later_term
+// CHECK-NOT: stores_terms
+func.func @later_term(%x: !long) -> (!long, tensor<3x1xf32>) {
+  %0 = graph.map %x : (!long) -> !long {
+  ^bb0(%a: f32):
+    %r = math.exp %a : f32
+    graph.yield %r : f32
+  }
+  %1 = graph.slice %0 {starts = array<i64: 2, 0>, steps = array<i64: 1, 1>} : (!long) -> tensor<1x1xf32>
+  %2 = graph.reduce add %0 {dimensions = array<i64: 1>} : (!long) -> tensor<3x1xf32>
+  %3 = graph.map %2, %1 : (tensor<3x1xf32>, tensor<1x1xf32>) -> tensor<3x1xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %r = arith.divf %a, %b : f32
+    graph.yield %r : f32
+  }
+  return %0, %3 : !long, tensor<3x1xf32>
+}

@@ -185,6 +185,18 @@ void test::addReductions(Suite &s) {
        Value e = b.mapFloat<math::ExpOp>(b.subtract(x, b.reduce(Combiner::Maximum, x, 1)));
        return {b.divide(e, b.reduce(Combiner::Add, e, 1))};
      }).absolute = 0;
+  // A long sum may need a later row's term, or replace what the terms are made from.
+  s.add("sum_and_later_term", [&]() -> Outputs {
+    Value e = b.mapFloat<math::ExpOp>(s.input({2, 12345}));
+    Value last = b.slice(e, {1, 0}, {1, 1});
+    return {e, b.divide(b.reduce(Combiner::Add, e, 1), last)};
+  });
+  s.add("sums_in_place", [&]() -> Outputs {
+    Value first = b.slice(s.read("sums", {2, 1}), {0, 0}, {1, 1});
+    Value e = b.mapFloat<math::ExpOp>(b.multiply(s.input({2, 12345}), first));
+    graph::WriteOp::create(b, "sums", b.reduce(Combiner::Add, e, 1));
+    return {e};
+  });
   s.add("variance", [&]() -> Outputs {
     Value x = s.input({5, 13, 20});
     auto mean = [&](Value v, int64_t dim) {
