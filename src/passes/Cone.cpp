@@ -1,7 +1,5 @@
 #include "passes/Cone.h"
 
-#include "graph/Ops.h"
-
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -35,4 +33,21 @@ ScalarFunction passes::functionOf(Value result, ArrayRef<Value> sources) {
     builder.clone(*op, values);
   YieldOp::create(builder, result.getLoc(), values.lookup(result));
   return ScalarFunction(block);
+}
+
+Value passes::mapOf(graph::Builder &b, Value result, Type type,
+                     const llvm::MapVector<Value, Value> &known) {
+  SmallVector<Value> scalars(known.keys());
+  Cone ops = *coneOf(result, scalars);
+  llvm::erase_if(scalars, [&](Value scalar) {
+    return llvm::none_of(scalar.getUsers(), [&](Operation *user) { return ops.contains(user); });
+  });
+  return b.map(llvm::map_to_vector(scalars, [&](Value scalar) { return known.lookup(scalar); }),
+               type, [&](ImplicitLocOpBuilder &body, ValueRange arguments) {
+                 IRMapping values;
+                 values.map(scalars, arguments);
+                 for (Operation *op : ops)
+                   body.clone(*op, values);
+                 return values.lookup(result);
+               });
 }

@@ -3,8 +3,10 @@
 #ifndef AOTC_PASSES_CONE_H
 #define AOTC_PASSES_CONE_H
 
+#include "graph/Builder.h"
 #include "graph/Scalar.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace aotc::passes {
@@ -17,6 +19,11 @@ std::optional<Cone> coneOf(mlir::Value result, llvm::ArrayRef<mlir::Value> sourc
 
 /// `result` as a function of `sources`, which must be all that it depends on.
 graph::ScalarFunction functionOf(mlir::Value result, llvm::ArrayRef<mlir::Value> sources);
+
+/// A map that computes `result`, a scalar of a map, from the tensors that `known` scalars stand
+/// for.
+mlir::Value mapOf(graph::Builder &b, mlir::Value result, mlir::Type type,
+                  const llvm::MapVector<mlir::Value, mlir::Value> &known);
 
 } // namespace aotc::passes
 

@@ -183,7 +183,9 @@ static Value hoistOverReshape(graph::Builder &b, MapOp op) {
 static Value hoistOverTranspose(graph::Builder &b, MapOp op) {
   auto view = viewOfComputedInput<TransposeOp>(op);
   auto isFreeToTranspose = [&](Value input) {
-    return input == view || input.getDefiningOp<ConstantOp>();
+    auto other = input.getDefiningOp<TransposeOp>();
+    return other ? other.getPermutation() == view.getPermutation()
+                 : isa_and_present<ConstantOp>(input.getDefiningOp());
   };
   if (!view || !llvm::all_of(op.getInputs(), isFreeToTranspose))
     return nullptr;

@@ -5,6 +5,7 @@ aotc_library(aotcSchedule
     Pipeline.cpp
     Routine.cpp
     View.cpp
+    rewrites/AdvanceSums.cpp
     rewrites/BatchSteps.cpp
     rewrites/FitDotProducts.cpp
     rewrites/JoinPixels.cpp

@@ -245,9 +245,12 @@ def SlideOp : Schedule_Op<"slide", [HasParent<"StepsOp">]> {
     Offsets of views count from the start of the tensor, which the buffer holds at first. A step
     moves the range of the tensor's bytes to the front of the buffer, which then holds the part that
     begins there.
+
+    A `brief` buffer is spent whenever a layer before its first user or after its last takes a step,
+    so its memory can serve those too.
   }];
-  let arguments = (ins AnyStaticShapeMemRef:$view);
-  let assemblyFormat = "$view attr-dict `:` type($view)";
+  let arguments = (ins AnyStaticShapeMemRef:$view, UnitAttr:$brief);
+  let assemblyFormat = "(`brief` $brief^)? $view attr-dict `:` type($view)";
 }
 
 def TrailOp : Schedule_Op<"trail", [HasParent<"StepsOp">]> {

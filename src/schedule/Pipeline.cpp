@@ -21,6 +21,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(mlir::createCSEPass());
   manager.addPass(passes::createSimplifyPass());
   manager.addPass(passes::createFuseMapsPass());
+  manager.addPass(createAdvanceSumsPass(target));
   manager.addPass(createPartLookupsPass(target));
   manager.addPass(createSplitReductionsPass(target));
   manager.addPass(createPreparePass());

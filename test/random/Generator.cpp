@@ -119,6 +119,8 @@ void Generator::addStep() {
       {&G::scatter, {3, 0, 8, 1}},
       {&G::reduce, {7, 2, 2, 5}},
       {&G::pool, {4, 6, 1, 2}},
+      {&G::longSum, {1, 0, 1, 0}},
+      {&G::skipSum, {1, 2, 0, 0}},
       {&G::softmax, {1, 1, 0, 0}},
       {&G::scan, {3, 1, 2, 2}},
       {&G::top, {2, 0, 1, 1}},

@@ -111,11 +111,13 @@ private:
   Term convolve(const Term &x, llvm::ArrayRef<Window> windows, int64_t groups, int64_t outputs);
   Term convolution(Term x);
   Term bottleneck(Term x);
+  Term skipSum(Term x);
   Term matMul(Term x);
   Term transform(Term x);
   Term combine(Term x, int64_t count, llvm::function_ref<Value(graph::Combiner, Value)> apply);
   Term pool(Term x);
   Term reduce(Term x);
+  Term longSum(Term x);
   Term softmax(Term x);
 
   // Rows.cpp

@@ -67,6 +67,9 @@ Term Generator::floatLayer(Term x, ShapeRef other, int64_t depth, Product multip
     sums.type = x.type();
     y = c.oneIn(3) ? weights(other, b.getF16Type(), tameData(x.type()))
                    : weights(other, b.getI8Type(), c.among<Data>({{-128, 127}, {-8, 7}}));
+  } else if (x.type().isF32() && c.oneIn(isWide ? 2 : 8)) {
+    // Only weights with many digits are traded.
+    y = weights(other, x.type(), {-(1 << 23), 1 << 23, 0x1p-23});
   } else {
     y = weights(other, x.type(), {-4, 4, 0.25});
   }
@@ -162,6 +165,21 @@ Term Generator::bottleneck(Term x) {
   return convolve(convolve(wide, windows, channels, channels), points, 1, x.shape().back());
 }
 
+/// The sum of a few layers' results, each of which the next one takes.
+Term Generator::skipSum(Term x) {
+  x = tame(convert(raised(x, 3), b.getF32Type()));
+  Terms results;
+  for (int64_t left = c.between(2, 6); left > 0; --left) {
+    x = convolve(x, SmallVector<Window>(x.rank() - 2), 1, x.shape().back());
+    if (!x.value)
+      return {};
+    results.push_back(x);
+  }
+  for (const Term &result : ArrayRef(results).drop_front())
+    results[0] = sumOf(b.add(results[0].value, result.value), results[0], result);
+  return results[0];
+}
+
 Term Generator::matMul(Term x) {
   x = raised(x, 2);
   int64_t depth = x.shape().back(), columns = c.oneIn(4) ? depth : anySize(c.among({12, 40, 70}));
@@ -251,6 +269,18 @@ Term Generator::reduce(Term x) {
   if (result.type() == x.type() && !x.type().isInteger(1) && c.oneIn(3))
     return sumOf(b.subtract(x.value, result.value), x, result);
   return result;
+}
+
+/// Of rows that overflow the nearest cache. Later steps may use the terms too.
+Term Generator::longSum(Term x) {
+  x = tame(fit(x, {c.between(1, 2), c.between(12'300, 13'000)}, b.getF32Type()));
+  Term other = tame(partner(x));
+  Term terms = sumOf(b.add(x.value, other.value), x, other);
+  if (!affords(3 * terms.size()))
+    return {};
+  Term sums = totalOf(b.reduce(Combiner::Add, terms.value, 1), x.shape().back(), terms);
+  offer(terms);
+  return sums;
 }
 
 Term Generator::softmax(Term x) {

@@ -77,7 +77,7 @@ private:
   void describe(graph::GatherOp op, Layer &layer);
 
   View viewFor(graph::ConstantOp op);
-  View viewFor(graph::ReshapeOp op) { return reshape(views.at(op.getInput()), shapeOf(op)); }
+  View viewFor(graph::ReshapeOp op);
   View viewFor(graph::BroadcastOp op) { return views.at(op.getInput()).broadcast(shapeOf(op)); }
   View viewFor(graph::TransposeOp op) {
     return views.at(op.getInput()).transpose(op.getPermutation());
@@ -161,6 +161,19 @@ View LayerBuilder::reshape(const View &source, ShapeRef shape) {
 View LayerBuilder::viewFor(graph::ConstantOp op) {
   auto type = MemRefType::get(shapeOf(op), elementTypeOf(op));
   return View::dense(ConstantOp::create(builder, type, op.getValue()), shapeOf(op));
+}
+
+/// If it takes a copy, that goes where its users want it.
+View LayerBuilder::viewFor(graph::ReshapeOp op) {
+  View source = views.at(op.getInput());
+  if (!source.reshape(shapeOf(op))) {
+    View destination = placement.destinationOf(op);
+    if (std::optional<View> alike = destination.reshape(source.shape)) {
+      copy(source, *alike);
+      return destination;
+    }
+  }
+  return reshape(source, shapeOf(op));
 }
 
 View LayerBuilder::viewFor(graph::SliceOp op) {

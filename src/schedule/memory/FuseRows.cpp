@@ -145,10 +145,12 @@ static void fuse(func::FuncOp function, const targets::Target &target,
     ownCycles += estimateCycles(layer, layer.getTileAttr(), target);
   auto rank = [&](const Schedule &schedule) {
     // One percent more time must save this many percent of the memory.
-    double rateOfExchange = hasMemoryToSpare(target) ? 80 : 15, rateOfExcess = 1;
+    double rateOfExchange = hasMemoryToSpare(target) ? 80 : 15;
+    // Meeting the expectation is worth this much time, and coming nearer is worth as much as it saves.
+    constexpr double priceOfExcess = 1.05;
     int64_t allowed = goal == Goal::Ram ? 0 : limit.value_or(schedule.bytes);
     double memory = std::pow(schedule.bytes, 1 / rateOfExchange) *
-                    std::pow(std::max(schedule.bytes / expected, 1.0), 1 / rateOfExcess);
+                    (schedule.bytes > expected ? priceOfExcess * schedule.bytes / expected : 1);
     return std::pair(std::max<int64_t>(schedule.bytes - allowed, 0),
                      (ownCycles + schedule.cycles) * (tradesSpeed ? memory : 1));
   };

@@ -30,8 +30,13 @@ Lifetimes::Lifetimes(func::FuncOp function) : Timeline(function) {
   for (Value input : parameters.take_front(inputs))
     keep(input, {0, 0});
 
+  DenseSet<Value> brief;
   for (Operation *op : ops())
-    for (Value operand : usesMemory(op) ? op->getOperands() : ValueRange()) {
+    if (auto slide = dyn_cast<SlideOp>(op); slide && slide.getBrief())
+      brief.insert(baseOf(slide.getView()));
+
+  for (Operation *op : ops())
+    for (Value operand : usesMemory(op) && !isa<SlideOp>(op) ? op->getOperands() : ValueRange()) {
       Value base = baseOf(operand);
       if (isa<BlockArgument>(base) ? !inputCount : !base.getDefiningOp<BufferOp>())
         continue;
@@ -39,7 +44,7 @@ Lifetimes::Lifetimes(func::FuncOp function) : Timeline(function) {
       Span use = {spanOf(op).first, spanOf(op).first};
       for (Operation *around = op->getParentOp(); around != base.getParentBlock()->getParentOp();
            around = around->getParentOp())
-        if (isa<LoopOp, StepsOp>(around))
+        if (isa<LoopOp>(around) || (isa<StepsOp>(around) && !brief.contains(base)))
           use = spanOf(around);
       keep(base, use);
     }
@@ -63,7 +68,7 @@ Value Lifetimes::replacedBy(LayerOp layer) const {
   Value output = baseOf(layer.getOutput());
   // Between pieces, the output holds sums.
   bool hasPieces = layer.getTile() && pieceDepthOf(layer, layer.getTileAttr()) < layer.getDepth();
-  if (!beginsIn(output, spanOf(layer)) || hasPieces)
+  if (!beginsIn(output, spanOf(layer)) || hasPieces || isa<StepsOp>(layer->getParentOp()))
     return nullptr;
   for (Value base : llvm::map_range(layer.getExtras(), baseOf))
     if (base != output && endsIn(base, spanOf(layer)) && byteSizeOf(base) == byteSizeOf(output) &&

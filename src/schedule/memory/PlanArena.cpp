@@ -51,9 +51,9 @@ static void blameLayers(const Layout &layout) {
 
   SmallVector<std::pair<int64_t, Operation *>> needs;
   for (auto [time, op] : llvm::enumerate(ops))
-    if (isa<LayerOp, StepsOp>(op) && !isa<StepsOp>(op->getParentOp()) &&
-        layout.lifetimes.spanOf(op).first == int64_t(time))
-      needs.emplace_back(bytes[time], op);
+    if (Span span = layout.lifetimes.spanOf(op); isa<LayerOp, StepsOp>(op) &&
+        !isa<StepsOp>(op->getParentOp()) && span.first == int64_t(time))
+      needs.emplace_back(*std::max_element(&bytes[span.first], &bytes[span.last + 1]), op);
   for (auto &[need, op] : needs)
     if (auto steps = dyn_cast<StepsOp>(op)) {
       int64_t shared = 0;

@@ -28,6 +28,11 @@ StepOptions::StepOptions(func::FuncOp function, const targets::Target &target, b
 
 static bool isConstant(Value view) { return baseOf(view).getDefiningOp<ConstantOp>(); }
 
+/// Whether it only stores a constant, as in the border of a padded tensor.
+static bool isFill(LayerOp layer) {
+  return layer.getKind() == Kind::Map && llvm::all_of(layer.getExtras(), isConstant);
+}
+
 /// The view's own bytes, or its base's if it repeats them.
 static int64_t bytesUnder(Value view) {
   return std::min(byteSizeOf(view), byteSizeOf(baseOf(view)));
@@ -53,9 +58,11 @@ bool StepOptions::isWorthJoining(LayerOp layer) const {
 void StepOptions::addOptionsEndingAt(size_t end) {
   add({end - 1, end}, {});
   // Longer runs keep so many rows that they gain little, and take long to plan.
-  constexpr size_t mostLayers = 16;
-  for (size_t first : llvm::reverse(llvm::seq(end - std::min(end, mostLayers), end))) {
-    if (!isWorthJoining(layers[first]) ||
+  constexpr size_t mostLayers = 16, mostWithFills = 32;
+  size_t count = 0;
+  for (size_t first : llvm::reverse(llvm::seq(end - std::min(end, mostWithFills), end))) {
+    count += isFill(layers[first]) ? 0 : 1;
+    if (count > mostLayers || !isWorthJoining(layers[first]) ||
         (first + 1 < end && !areNeighbours(layers[first], layers[first + 1])))
       break;
     if (!sliced[first])
@@ -115,14 +122,20 @@ void StepOptions::add(StepOption option, const StepPlan &plan) {
     option.gap = 0;
   }
   option.otherBytes = begun[span.last] - ended[span.first] - option.inputBytes - option.outputBytes;
+  int64_t slid = 0;
   for (const StepPlan::Slide &slide : plan.slides)
-    option.otherBytes -= byteSizeOf(baseOf(slide.view)) - slide.size;
+    slid += byteSizeOf(baseOf(slide.view));
+  option.otherBytes += plan.slidingBytes - slid;
 
   // A kernel's start and finish, and the way there.
   constexpr double stepCycles = 80;
   double cyclesPerMovedByte = 2.0 / (target.floatLanes() * sizeof(float));
   option.cycles = plan.steps.size() * stepCycles + plan.movedBytes * cyclesPerMovedByte +
                   farCycles(run, plan, option.parts);
+  // The second-level cache is nearly as fast as the nearest, but not quite.
+  constexpr double bytesPerSavedCycle = 128;
+  if (cacheBytes > 0 && plan.slidingBytes <= target.tuning().l1Bytes)
+    option.cycles -= slid / bytesPerSavedCycle;
   options.push_back(option);
 }
 
@@ -130,13 +143,13 @@ void StepOptions::add(StepOption option, const StepPlan &plan) {
 double StepOptions::farCycles(ArrayRef<LayerOp> run, const StepPlan &plan, int64_t parts) const {
   if (cacheBytes == 0)
     return 0;
-  llvm::SmallDenseMap<Value, int64_t> kept;
+  llvm::SmallDenseSet<Value> kept;
   for (const StepPlan::Slide &slide : plan.slides)
-    kept[baseOf(slide.view)] = slide.size;
+    kept.insert(baseOf(slide.view));
 
   // What one round of steps touches, what comes from afar in any case, and what does so too if a
   // round overflows the cache.
-  int64_t touched = 0, far = 0, atRisk = 0;
+  int64_t touched = plan.slidingBytes, far = 0, atRisk = 0;
   llvm::SmallDenseSet<Value, 16> seen, wholes;
   for (LayerOp layer : run)
     for (Value view : layer->getOperands()) {
@@ -147,7 +160,6 @@ double StepOptions::farCycles(ArrayRef<LayerOp> run, const StepPlan &plan, int64
         touched += isNew ? bytes : 0;
         atRisk += bytes * (parts - 1);
       } else if (kept.contains(base)) {
-        touched += isNew ? kept[base] : 0;
         atRisk += bytes;
       } else {
         touched += bytes / parts;

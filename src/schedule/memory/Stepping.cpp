@@ -30,6 +30,12 @@ struct Memory {
   bool begins = false, ends = false;
   int64_t high = 0;
   std::vector<Growth> growths;
+  /// Whether it has bytes that are still needed, and whether it never had any out of its turn.
+  bool isHolding = false, isBrief = true;
+
+  bool isInItsTurn(size_t layer) const {
+    return uses.front().layer <= layer && layer <= uses.back().layer;
+  }
 };
 
 /// One layer, and how far it has come.
@@ -130,6 +136,10 @@ void Rehearsal::step(size_t layer, int64_t end) {
   }
   plan.steps.push_back({int64_t(layer), sliced.startOf(runner.done), sliced.startOf(end)});
   runner.done = end;
+  for (size_t number : runner.memories)
+    memories[number].isHolding = lowOf(memories[number]) < memories[number].high;
+  for (Memory &memory : memories)
+    memory.isBrief &= !memory.isHolding || memory.isInItsTurn(layer);
 }
 
 void Rehearsal::advance(size_t layer, int64_t goal) {
@@ -148,6 +158,7 @@ void Rehearsal::advance(size_t layer, int64_t goal) {
 void Rehearsal::addSlides() {
   // Each with the number of the step that it goes before.
   std::vector<std::pair<size_t, StepPlan::Step>> moves;
+  Shape bytesDuring(runners.size());
   for (const Memory &memory : memories) {
     int64_t size = 0, origin = 0, filled = 0;
     for (const Memory::Growth &growth : memory.growths)
@@ -155,7 +166,9 @@ void Rehearsal::addSlides() {
     if (size == 0 || size >= byteSizeOf(baseOf(memory.view)))
       continue;
     int64_t op = plan.layers.size() + plan.slides.size();
-    plan.slides.push_back({memory.view, size});
+    plan.slides.push_back({memory.view, size, memory.isBrief});
+    for (auto [layer, bytes] : llvm::enumerate(bytesDuring))
+      bytes += !memory.isBrief || memory.isInItsTurn(layer) ? size : 0;
     for (const Memory::Growth &growth : memory.growths) {
       if (growth.high > origin + size) {
         origin = growth.low;
@@ -166,6 +179,7 @@ void Rehearsal::addSlides() {
       filled = growth.high;
     }
   }
+  plan.slidingBytes = *llvm::max_element(bytesDuring);
   llvm::stable_sort(moves, llvm::less_first());
 
   std::vector<StepPlan::Step> merged;
@@ -220,7 +234,7 @@ void StepPlan::apply(const IRMapping &mapping) const {
     Value view = mapping.lookupOrDefault(slide.view);
     Type element = graph::elementTypeOf(view);
     baseOf(view).setType(MemRefType::get(slide.size / graph::byteWidth(element), element));
-    SlideOp::create(builder, view);
+    SlideOp::create(builder, view, slide.isBrief);
   }
   for (const Trail &trail : trails)
     TrailOp::create(builder, mapping.lookupOrDefault(trail.output),

@@ -21,6 +21,8 @@ struct StepPlan {
   struct Slide {
     mlir::Value view;
     int64_t size;
+    /// See `SlideOp`.
+    bool isBrief;
   };
   struct Trail {
     mlir::Value output, input;
@@ -32,6 +34,8 @@ struct StepPlan {
   llvm::SmallVector<Trail> trails;
   std::vector<Step> steps;
   int64_t movedBytes = 0;
+  /// The most that the slides take together.
+  int64_t slidingBytes = 0;
 
   /// Puts the layers in a `schedule.steps`. `mapping` leads from the planned function to the one to
   /// change, if that is a copy.

@@ -7,34 +7,12 @@
 #include "support/Pass.h"
 #include "targets/Target.h"
 
-#include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/MapVector.h"
-
 using namespace mlir;
 using namespace aotc;
 using namespace aotc::graph;
 
 static bool isProduct(Value value) {
   return isa_and_present<MatMulOp, ConvOp>(value.getDefiningOp());
-}
-
-/// A map that computes `result`, a scalar of a map, from the tensors that `known` scalars stand
-/// for.
-static Value extract(graph::Builder &b, Value result, Type type,
-                     const llvm::MapVector<Value, Value> &known) {
-  SmallVector<Value> scalars(known.keys());
-  passes::Cone ops = *passes::coneOf(result, scalars);
-  llvm::erase_if(scalars, [&](Value scalar) {
-    return llvm::none_of(scalar.getUsers(), [&](Operation *user) { return ops.contains(user); });
-  });
-  return b.map(llvm::map_to_vector(scalars, [&](Value scalar) { return known.lookup(scalar); }),
-               type, [&](ImplicitLocOpBuilder &body, ValueRange arguments) {
-                 IRMapping values;
-                 values.map(scalars, arguments);
-                 for (Operation *op : ops)
-                   body.clone(*op, values);
-                 return values.lookup(result);
-               });
 }
 
 static void part(MapOp map) {
@@ -63,10 +41,10 @@ static void part(MapOp map) {
     return;
 
   graph::Builder b(map.getLoc(), map);
-  Value indices = extract(b, index, index.getType(), known);
+  Value indices = passes::mapOf(b, index, index.getType(), known);
   known[index] = indices;
   map.replaceAllUsesWith(
-      extract(b, body.getTerminator()->getOperand(0), elementTypeOf(map), known));
+      passes::mapOf(b, body.getTerminator()->getOperand(0), elementTypeOf(map), known));
   map.erase();
 }
 

@@ -136,13 +136,11 @@ static Value divideExactly(graph::Builder &b, Value x, uint32_t divisor) {
 /// Pads the input for whole tiles, and gives it the shape [batch, (length, phase)..., C], with a
 /// pair for each window of several taps. A dimension with one tap joins the batch or the phase
 /// before it.
-static Value arrangeInput(graph::Builder &b, ConvOp op, int64_t points, Shape &rounded) {
-  ShapeRef input = shapeOf(op.getInput());
+static Value arrangeInput(graph::Builder &b, Value x, ArrayRef<Window> windows, ShapeRef rounded) {
+  ShapeRef input = shapeOf(x);
   Shape low(input.size(), 0), high = low, arranged = {input.front()};
-  for (auto [index, window] : llvm::enumerate(op.getWindows())) {
+  for (auto [index, window] : llvm::enumerate(windows)) {
     size_t dim = index + 1;
-    if (window.size > 1)
-      rounded[dim] = llvm::alignTo(rounded[dim], (points - window.size + 1) * window.dilation);
     int64_t padded = rounded[dim] + window.extent() - 1;
     low[dim] = window.low;
     high[dim] = padded - window.low - input[dim];
@@ -152,7 +150,7 @@ static Value arrangeInput(graph::Builder &b, ConvOp op, int64_t points, Shape &r
       arranged.back() *= padded;
   }
   arranged.push_back(input.back());
-  return b.reshape(b.pad(op.getInput(), b.scalarLike(op.getInput(), 0), low, high), arranged);
+  return b.reshape(b.pad(x, b.scalarLike(x, 0), low, high), arranged);
 }
 
 static Value swapWithNext(graph::Builder &b, Value x, int64_t dim) {
@@ -161,14 +159,27 @@ static Value swapWithNext(graph::Builder &b, Value x, int64_t dim) {
   return b.transpose(x, order);
 }
 
+/// The input, or the tensors whose channels it joins. Their transforms are joined instead, so that
+/// an early one does not keep room for a late one, and a late one need never be whole.
+static SmallVector<Value> partsOf(Value input, int64_t lanes) {
+  auto concat = input.getDefiningOp<ConcatOp>();
+  if (concat && input.hasOneUse() && int64_t(concat.getDimension()) == rankOf(input) - 1 &&
+      llvm::all_of(concat.getInputs(),
+                   [&](Value part) { return shapeOf(part).back() % lanes == 0; }))
+    return concat.getInputs();
+  return {input};
+}
+
 /// The convolution's result, rounded up to whole tiles.
-static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, int64_t points) {
+static Value convolve(graph::Builder &b, ConvOp op, ValueRange inputs, const Tensor &filter,
+                      int64_t points) {
   Shape rounded(shapeOf(op));
-  Value x = arrangeInput(b, op, points, rounded);
   SmallVector<Transforms> transforms;
-  for (const Window &window : op.getWindows())
-    if (window.size > 1)
-      transforms.emplace_back(points, window.size, elementTypeOf(x), elementTypeOf(op));
+  for (auto [size, window] : llvm::zip(llvm::drop_begin(rounded), op.getWindows()))
+    if (window.size > 1) {
+      transforms.emplace_back(points, window.size, elementTypeOf(op.getInput()), elementTypeOf(op));
+      size = llvm::alignTo(size, transforms.back().outputs * window.dilation);
+    }
 
   // To [batch, (tile, phase, point)..., C], and then to [batch, (tile, phase)..., points..., C].
   // With the tiles outermost, threads can keep to their own from start to end.
@@ -176,17 +187,23 @@ static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, int64_
   int64_t scale = 1;
   for (auto [index, t] : llvm::enumerate(transforms)) {
     int64_t dim = 3 * index + 1;
-    x = swapWithNext(b, b.frames(x, dim, t.points, t.outputs), dim + 1);
     tilesFirst.append({dim, dim + 1});
     pointDims.push_back(dim + 2);
     scale *= t.scale;
   }
-  int64_t firstPoint = tilesFirst.size();
+  int64_t firstPoint = tilesFirst.size(), channelDim = pointDims.back() + 1;
   tilesFirst.append(pointDims);
-  tilesFirst.push_back(rankOf(x) - 1);
-  x = b.transpose(x, tilesFirst);
-  for (auto [index, t] : llvm::enumerate(transforms))
-    x = transformAlong(b, x, firstPoint + index, t.input);
+  tilesFirst.push_back(channelDim);
+  auto transformInput = [&](Value x) {
+    x = arrangeInput(b, x, op.getWindows(), rounded);
+    for (auto [dim, t] : llvm::zip(pointDims, transforms))
+      x = swapWithNext(b, b.frames(x, dim - 2, t.points, t.outputs), dim - 1);
+    x = b.transpose(x, tilesFirst);
+    for (auto [index, t] : llvm::enumerate(transforms))
+      x = transformAlong(b, x, firstPoint + index, t.input);
+    return x;
+  };
+  Value x = b.concat(llvm::map_to_vector(inputs, transformInput), channelDim);
   Shape shape(shapeOf(x)), swap = {1, 0, 2};
 
   Tensor weights = scale == 1 ? transformFilter<float, float>(filter, transforms)
@@ -210,9 +227,9 @@ static Value convolve(graph::Builder &b, ConvOp op, const Tensor &filter, int64_
   return b.reshape(x, rounded);
 }
 
-static void rewrite(ConvOp op, const Tensor &filter, int64_t points) {
+static void rewrite(ConvOp op, const Tensor &filter, int64_t points, int64_t lanes) {
   graph::Builder b(op.getLoc(), op);
-  Value result = convolve(b, op, filter, points);
+  Value result = convolve(b, op, partsOf(op.getInput(), lanes), filter, points);
 
   // A map that is the same at every position can just as well see the positions to be cut off.
   Operation *last = op;
@@ -340,7 +357,7 @@ static void consider(ConvOp op, bool areWeightsNear, const targets::Target &targ
   if (!filter || (!isFloat && !largestSum))
     return;
   if (int64_t points = choosePoints(op, largestSum, areWeightsNear, target))
-    rewrite(op, *filter, points);
+    rewrite(op, *filter, points, target.floatLanes());
 }
 
 std::unique_ptr<Pass> schedule::createWinogradPass(const targets::Target &target) {
