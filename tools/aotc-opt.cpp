@@ -49,7 +49,8 @@ int main(int argc, char **argv) {
                        schedule::createBatchStepsPass, schedule::createWinogradPass,
                        schedule::createOrientProductsPass, schedule::createFitDotProductsPass,
                        schedule::createMultiplyInFloatsPass, schedule::createSteerProductsPass,
-                       schedule::createLowerRescalesPass, schedule::createPartLookupsPass, schedule::createAdvanceSumsPass,
+                       schedule::createLowerRescalesPass, schedule::createPartLookupsPass,
+                       schedule::createTurnRowsPass, schedule::createAdvanceSumsPass,
                        schedule::createJoinPixelsPass, schedule::createPadPixelsPass,
                        schedule::createSumWhileMappingPass, schedule::createChooseTilesPass,
                        kernels::createExpandMathPass, emit::createLowerToLlvmPass})

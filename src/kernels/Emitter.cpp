@@ -354,7 +354,13 @@ void Emitter::store(Value value, const Cursor &cursor, int64_t stride, int64_t c
     write(vector::ExtractOp::create(*this, value, lane), advance(cursor, lane * stride));
 }
 
-void Emitter::prefetch(const Cursor &cursor, int level) {
+int64_t Emitter::elementsInALine(const Cursor &cursor) const {
+  return target.tuning().cacheLineBytes / graph::byteWidth(cursor.element);
+}
+
+void Emitter::prefetch(const Cursor &cursor, int64_t count, int level) {
   constexpr int forReading = 0, nearest = 3, asData = 1;
-  LLVM::Prefetch::create(*this, cursor.pointer, forReading, nearest + 1 - level, asData);
+  for (int64_t first = 0; first < count; first += elementsInALine(cursor))
+    LLVM::Prefetch::create(*this, advance(cursor, first).pointer, forReading, nearest + 1 - level,
+                           asData);
 }

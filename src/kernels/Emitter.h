@@ -107,8 +107,10 @@ public:
   /// Fills the first `count` lanes from elements that are `stride` apart, and touches no others.
   Value load(const Cursor &cursor, int64_t stride, int64_t count);
   void store(Value vector, const Cursor &cursor, int64_t stride, int64_t count);
-  /// Asks that `level` of the caches for a line that will be read later. Any address will do.
-  void prefetch(const Cursor &cursor, int level = 2);
+  int64_t elementsInALine(const Cursor &cursor) const;
+  /// Asks that `level` of the caches for `count` elements that will be read later. Any address
+  /// will do.
+  void prefetch(const Cursor &cursor, int64_t count, int level = 2);
 
   /// Of a scalar or a vector whose element type with its signedness is `from`.
   Value widen(Value value, Type from, Type to);

@@ -36,11 +36,12 @@ ScalarFunction passes::functionOf(Value result, ArrayRef<Value> sources) {
 }
 
 Value passes::mapOf(graph::Builder &b, Value result, Type type,
-                     const llvm::MapVector<Value, Value> &known) {
+                    const llvm::MapVector<Value, Value> &known) {
   SmallVector<Value> scalars(known.keys());
   Cone ops = *coneOf(result, scalars);
   llvm::erase_if(scalars, [&](Value scalar) {
-    return llvm::none_of(scalar.getUsers(), [&](Operation *user) { return ops.contains(user); });
+    return scalar != result &&
+           llvm::none_of(scalar.getUsers(), [&](Operation *user) { return ops.contains(user); });
   });
   return b.map(llvm::map_to_vector(scalars, [&](Value scalar) { return known.lookup(scalar); }),
                type, [&](ImplicitLocOpBuilder &body, ValueRange arguments) {

@@ -16,6 +16,7 @@ aotc_library(aotcSchedule
     rewrites/Prepare.cpp
     rewrites/Recurrence.cpp
     rewrites/SplitReductions.cpp
+    rewrites/TurnRows.cpp
     rewrites/Winograd.cpp
     layers/BuildLayers.cpp
     layers/Layer.cpp

@@ -38,6 +38,7 @@ std::unique_ptr<mlir::Pass> createMultiplyInFloatsPass(const targets::Target &ta
 std::unique_ptr<mlir::Pass> createOrientProductsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createWinogradPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createAdvanceSumsPass(const targets::Target &target);
+std::unique_ptr<mlir::Pass> createTurnRowsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createPartLookupsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createSplitReductionsPass(const targets::Target &target);
 std::unique_ptr<mlir::Pass> createPreparePass();

@@ -22,6 +22,7 @@ void aotc::schedule::buildPipeline(mlir::OpPassManager &manager, const targets::
   manager.addPass(passes::createSimplifyPass());
   manager.addPass(passes::createFuseMapsPass());
   manager.addPass(createAdvanceSumsPass(target));
+  manager.addPass(createTurnRowsPass(target));
   manager.addPass(createPartLookupsPass(target));
   manager.addPass(createSplitReductionsPass(target));
   manager.addPass(createPreparePass());

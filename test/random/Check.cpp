@@ -1,6 +1,7 @@
 // Compiles and runs trials, and compares their results with the interpreter's.
 
 #include "execute/Compare.h"
+#include "schedule/Ops.h"
 #include "test/random/Trial.h"
 
 #include "llvm/Support/CrashRecoveryContext.h"
@@ -19,7 +20,11 @@ struct Observer {
     if (lastStep == "plan-arena")
       return;
     if (lastStep.empty() || step == "plan-arena")
-      module.walk([&](Operation *op) { reached.insert(op->getName().getStringRef()); });
+      module.walk([&](Operation *op) {
+        reached.insert(op->getName().getStringRef());
+        if (auto layer = dyn_cast<schedule::LayerOp>(op))
+          reached.insert("method " + stringifyMethod(layer.getTileAttr().getMethod()).str());
+      });
     OperationFingerPrint print(module);
     if (lastPrint && print != *lastPrint)
       reached.insert(lastStep);

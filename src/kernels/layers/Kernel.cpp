@@ -217,9 +217,7 @@ bool Kernel::fetchesNextPixel(Value operand) {
 void Kernel::prefetchNextPixel(ArrayRef<Cursor> sources, const Tile &tile) {
   for (auto [source, extra] : llvm::zip(sources, layer.getExtras()))
     if (layer.getKind() == Kind::Map && tile.pixels == 1 && fetchesNextPixel(extra))
-      for (int64_t first = 0; first < tile.channels;
-           first += target.tuning().cacheLineBytes / graph::byteWidth(source.element))
-        prefetch(advance(source, source.strides[pixelDimension()] + first));
+      prefetch(advance(source, source.strides[pixelDimension()]), tile.channels);
 }
 
 void Kernel::finishTile(const Tile &tile, const Values &values, const Cursor &destination) {

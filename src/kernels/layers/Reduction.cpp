@@ -127,14 +127,12 @@ void Reduction::prefetchRow(const Cursor &place, int64_t count) {
       place.strides.back() != 1 ||
       schedule::byteSizeOf(kernel.layer.getInputs().front()) <= tuning.l2Bytes)
     return;
-  int64_t line = tuning.cacheLineBytes / graph::byteWidth(place.element);
   // Where each load takes a line, a second trip for each would show.
   int level = schedule::hasLineWideVectors(kernel.target) ? 1 : 2;
-  int64_t ahead = linesAhead * line;
+  int64_t ahead = linesAhead * kernel.elementsInALine(place);
   if (kernel.layer.getStoresTerms() && kernel.fetchesNextPixel(kernel.layer.getInputs().front()))
     std::tie(ahead, level) = std::pair(place.strides[kernel.pixelDimension()], 2);
-  for (int64_t first = 0; first < count; first += line)
-    kernel.prefetch(kernel.advance(place, ahead + first), level);
+  kernel.prefetch(kernel.advance(place, ahead), count, level);
 }
 
 /// Adds the next `count` elements to each value of the tile.

@@ -129,16 +129,14 @@ Value Taps::unpack(Value stored, int64_t vector) {
 }
 
 void Taps::prefetch(const Cursor &filter, int64_t steps) {
-  int64_t line = kernel.target.tuning().cacheLineBytes / graph::byteWidth(filter.element);
+  int64_t line = kernel.elementsInALine(filter);
   int64_t lines = llvm::divideCeil(steps * stepStride, line);
   std::array grid = schedule::gridOf(kernel.layer);
   int64_t each = llvm::divideCeil(
       lines, grid[schedule::Tiles] * (kernel.layer.sharesFilter() ? grid[schedule::Rows] : 1));
   Value share =
       kernel.createOrFold<arith::RemUIOp>(tile.number, kernel.index(llvm::divideCeil(lines, each)));
-  Cursor first = kernel.advance(filter, share, each * line);
-  for (int64_t index = 0; index < each; ++index)
-    kernel.prefetch(kernel.advance(first, index * line));
+  kernel.prefetch(kernel.advance(filter, share, each * line), each * line);
 }
 
 void Taps::prefetchNext(const Cursor &filter, int64_t steps) {
@@ -155,9 +153,9 @@ void Taps::prefetchNext(const Cursor &filter, int64_t steps) {
 }
 
 void Taps::prefetchAhead(const Cursor &filter, int64_t steps, int64_t lines) {
-  int64_t line = kernel.target.tuning().cacheLineBytes / graph::byteWidth(filter.element);
-  for (int64_t first = 0; first < steps * stepStride; first += line)
-    kernel.prefetch(kernel.advance(filter, lines * line + first), /*level=*/1);
+  kernel.prefetch(kernel.advance(filter, lines * kernel.elementsInALine(filter)),
+                  steps * stepStride,
+                  /*level=*/1);
 }
 
 Values Taps::forEachRow(ValueRange sums, RowBody body) {

@@ -3,6 +3,8 @@
 
 #include "kernels/math/LookUp.h"
 
+#include "kernels/Lanes.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -132,6 +134,24 @@ Value Searcher::lookUp(ArrayRef<int8_t> entries, Value indices) {
              : inParts(entries, indices);
 }
 
+/// Looks up each byte of the entries by itself, with every index repeated to fill its lane.
+static Value lookUpWords(Emitter &e, Searcher searcher, const graph::Tensor &entries,
+                         Value indices) {
+  constexpr int64_t wordBytes = sizeof(int32_t);
+  Type word = e.getI32Type();
+  Value repeated = shuffle(e, indices, indices, wordBytes * e.lanes,
+                           [&](int64_t lane) { return lane / wordBytes; });
+  Value words = e.splat(word, {});
+  for (int shift = 0; shift < 8 * wordBytes; shift += 8) {
+    auto bytes = llvm::map_to_vector(entries.elements<uint32_t>(),
+                                     [&](uint32_t entry) { return int8_t(entry >> shift); });
+    Value found = e.reinterpret(searcher.lookUp(bytes, repeated), word);
+    Value mask = e.splat(word, {.integer = int32_t(0xFFU << shift)});
+    words = arith::OrIOp::create(e, words, arith::AndIOp::create(e, found, mask));
+  }
+  return e.reinterpret(words, graph::scalarTypeFor(entries.elementType()));
+}
+
 Value kernels::lookUp(Emitter &e, ElementsAttr entries, Value indices) {
   auto rows = e.target.findAll(Meaning::LookUp);
   if (!rows.empty() && entries.getElementType().isInteger(8) &&
@@ -142,6 +162,10 @@ Value kernels::lookUp(Emitter &e, ElementsAttr entries, Value indices) {
             .lookUp(graph::Tensor(entries).elements<int8_t>(), e.regroup(parts, 1).front());
     return e.slice(found, 0, e.lanes);
   }
+  // With more parts, the lanes are quicker one by one.
+  if (!rows.empty() && rows.front()->source.lanes >= tableSize / 2 &&
+      graph::byteWidth(entries.getElementType()) == 4 && 4 * e.lanes == rows.front()->type.lanes)
+    return lookUpWords(e, Searcher(e, *rows.front()), graph::Tensor(entries), indices);
   Cursor table{e.addressOf(e, entries), entries.getElementType()};
   Values found;
   for (int64_t lane = 0; lane < e.lanes; ++lane) {

@@ -52,7 +52,8 @@ static void blameLayers(const Layout &layout) {
   SmallVector<std::pair<int64_t, Operation *>> needs;
   for (auto [time, op] : llvm::enumerate(ops))
     if (Span span = layout.lifetimes.spanOf(op); isa<LayerOp, StepsOp>(op) &&
-        !isa<StepsOp>(op->getParentOp()) && span.first == int64_t(time))
+                                                 !isa<StepsOp>(op->getParentOp()) &&
+                                                 span.first == int64_t(time))
       needs.emplace_back(*std::max_element(&bytes[span.first], &bytes[span.last + 1]), op);
   for (auto &[need, op] : needs)
     if (auto steps = dyn_cast<StepsOp>(op)) {

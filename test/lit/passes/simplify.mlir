@@ -118,3 +118,22 @@ func.func @gate(%x: tensor<3x4xf32>, %v: tensor<4x4xf32>, %w: tensor<4x4xf32>) -
   }
   return %4 : tensor<12xf32>
 }
+
+// CHECK-LABEL: @gate_moves_over_like_transposes
+// CHECK: graph.matmul
+// CHECK-NEXT: graph.matmul
+// CHECK-NEXT: graph.map {{.*}} -> tensor<6x2xf32>
+// CHECK: graph.transpose
+// CHECK-NEXT: return
+func.func @gate_moves_over_like_transposes(%x: tensor<6x4xf32>, %v: tensor<4x2xf32>, %w: tensor<4x2xf32>) -> tensor<2x6xf32> {
+  %0 = graph.matmul %x, %v : (tensor<6x4xf32>, tensor<4x2xf32>) -> tensor<6x2xf32>
+  %1 = graph.transpose %0 {permutation = array<i64: 1, 0>} : (tensor<6x2xf32>) -> tensor<2x6xf32>
+  %2 = graph.matmul %x, %w : (tensor<6x4xf32>, tensor<4x2xf32>) -> tensor<6x2xf32>
+  %3 = graph.transpose %2 {permutation = array<i64: 1, 0>} : (tensor<6x2xf32>) -> tensor<2x6xf32>
+  %4 = graph.map %1, %3 : (tensor<2x6xf32>, tensor<2x6xf32>) -> tensor<2x6xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %r = arith.mulf %a, %b : f32
+    graph.yield %r : f32
+  }
+  return %4 : tensor<2x6xf32>
+}

@@ -73,3 +73,14 @@ func.func @transforms(%x: tensor<5x3x2x8xf32>) -> tensor<5x1x2x8xf32> {
   %2 = graph.matmul %second, %1 : (tensor<1x1x2x3xf32>, tensor<5x1x3x8xf32>) -> tensor<5x1x2x8xf32>
   return %2 : tensor<5x1x2x8xf32>
 }
+
+// CHECK-LABEL: @reshape_copies_into_place
+// CHECK-NOT: schedule.buffer
+// CHECK-COUNT-2: schedule.layer map
+// CHECK-NOT: schedule.layer
+func.func @reshape_copies_into_place(%x: tensor<2x3x4xf32>, %y: tensor<6x4xf32>) -> tensor<6x8xf32> {
+  %0 = graph.transpose %x {permutation = array<i64: 1, 0, 2>} : (tensor<2x3x4xf32>) -> tensor<3x2x4xf32>
+  %1 = graph.reshape %0 : (tensor<3x2x4xf32>) -> tensor<6x4xf32>
+  %2 = graph.concat %1, %y {dimension = 1 : i64} : (tensor<6x4xf32>, tensor<6x4xf32>) -> tensor<6x8xf32>
+  return %2 : tensor<6x8xf32>
+}

@@ -118,3 +118,30 @@ module attributes {schedule.live_bytes = 150000} {
     return %1 : !narrow
   }
 }
+
+// -----
+!thin = tensor<96x4xf32>
+!wide = tensor<96x64xf32>
+
+// The first wide tensor's rows are spent before the third's are made, so they share their memory.
+// CHECK-LABEL: @brief
+// MICRO: schedule.buffer {offset = [[SHARED:[0-9]+]] : i64}
+// MICRO: schedule.buffer
+// MICRO: schedule.buffer {offset = [[SHARED]] : i64}
+// MICRO-COUNT-3: schedule.slide brief
+module attributes {schedule.goal = "ram"} {
+  func.func @brief(%x: !thin) -> tensor<96x64xi8> {
+    %up = graph.constant dense<1.0> : tensor<4x64xf32>
+    %w = graph.constant dense<1.0> : tensor<64x64xf32>
+    %0 = graph.matmul %x, %up : (!thin, tensor<4x64xf32>) -> !wide
+    %1 = graph.matmul %0, %w : (!wide, tensor<64x64xf32>) -> !wide
+    %2 = graph.matmul %1, %w : (!wide, tensor<64x64xf32>) -> !wide
+    %3 = graph.matmul %2, %w : (!wide, tensor<64x64xf32>) -> !wide
+    %4 = graph.map %3 : (!wide) -> tensor<96x64xi8> {
+    ^bb0(%a: f32):
+      %r = arith.fptosi %a : f32 to i8
+      graph.yield %r : i8
+    }
+    return %4 : tensor<96x64xi8>
+  }
+}

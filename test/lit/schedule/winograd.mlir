@@ -81,3 +81,15 @@ func.func @mostly_padding(%x: tensor<1x16x64xf32>) -> tensor<1x16x64xf32> {
       : (tensor<1x16x64xf32>, tensor<3x64x64xf32>) -> tensor<1x16x64xf32>
   return %0 : tensor<1x16x64xf32>
 }
+
+// CHECK-LABEL: @joined_input
+// CHECK-NOT: graph.concat
+// CHECK-COUNT-4: graph.matmul
+// CHECK-NEXT: graph.concat {{.*}} -> tensor<1x4x1x4x1x6x6x64xf32>
+func.func @joined_input(%early: tensor<1x18x18x16xf32>, %late: tensor<1x18x18x48xf32>) -> tensor<1x16x16x64xf32> {
+  %w = graph.constant dense<1.0> : tensor<3x3x64x64xf32>
+  %x = graph.concat %early, %late {dimension = 3 : i64} : (tensor<1x18x18x16xf32>, tensor<1x18x18x48xf32>) -> tensor<1x18x18x64xf32>
+  %0 = graph.conv %x, %w {strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, low = array<i64: 0, 0>, high = array<i64: 0, 0>}
+      : (tensor<1x18x18x64xf32>, tensor<3x3x64x64xf32>) -> tensor<1x16x16x64xf32>
+  return %0 : tensor<1x16x16x64xf32>
+}

@@ -46,6 +46,7 @@ private:
   }
   Value bottleneck(Value x);
   Value join(Value x, Value y);
+  Value sumOfSkips(Value x);
   Value poolGlobally(Value x);
   Value extend(Value x);
 
@@ -93,6 +94,15 @@ Value RandomChain::join(Value x, Value y) {
   return finish(b.subtract(b.convert(x, b.getI32Type()), b.convert(y, b.getI32Type())), 0.7);
 }
 
+Value RandomChain::sumOfSkips(Value x) {
+  SmallVector<Value> skipped;
+  for (int64_t left = s.between(4, 6); left > 0; --left)
+    skipped.push_back(x = convolve(x, shapeOf(x).back(), windowsFor(x, s.between(1, 2))));
+  for (Value earlier : ArrayRef(skipped).drop_front())
+    skipped[0] = b.add(skipped[0], earlier);
+  return skipped[0];
+}
+
 Value RandomChain::poolGlobally(Value x) {
   Shape dims = llvm::to_vector(llvm::seq<int64_t>(1, rankOf(x) - 1));
   if (s.between(0, 1))
@@ -104,7 +114,7 @@ Value RandomChain::poolGlobally(Value x) {
 
 Value RandomChain::extend(Value x) {
   int64_t rank = rankOf(x), stride = s.between(0, 3) ? 1 : 2;
-  switch (s.between(0, 9)) {
+  switch (s.between(0, 10)) {
   case 0:
     return join(x, bottleneck(x));
   case 1: {
@@ -133,6 +143,8 @@ Value RandomChain::extend(Value x) {
   }
   case 7:
     return convolve(x, s.between(8, 24), windowsFor(x, 1));
+  case 8:
+    return sumOfSkips(x);
   default:
     return convolve(x, s.between(2, 16), windowsFor(x, s.between(2, 4), stride));
   }

@@ -178,8 +178,8 @@ void test::addReductions(Suite &s) {
       Type type = round % 5 == 4 ? Type(b.getI32Type()) : b.getF32Type();
       return {b.reduce(Combiner(round % 4), s.input(shape, type), dimensions)};
     });
-  // Long rows are summed while their terms are stored.
-  for (const Shape &shape : {Shape{11, 37}, Shape{2, 12345}})
+  // Long rows are summed while their terms are stored, and many short ones are turned.
+  for (const Shape &shape : {Shape{11, 37}, Shape{2, 12345}, Shape{131, 3}, Shape{8448, 2}})
     s.add("softmax", [&]() -> Outputs {
        Value x = s.input(shape);
        Value e = b.mapFloat<math::ExpOp>(b.subtract(x, b.reduce(Combiner::Maximum, x, 1)));
@@ -196,6 +196,12 @@ void test::addReductions(Suite &s) {
     Value e = b.mapFloat<math::ExpOp>(b.multiply(s.input({2, 12345}), first));
     graph::WriteOp::create(b, "sums", b.reduce(Combiner::Add, e, 1));
     return {e};
+  });
+  s.add("short_rows_with_other_users", [&]() -> Outputs {
+    Value x = s.input({2, 70, 3}), least = b.reduce(Combiner::Minimum, x, 2);
+    Value above = b.multiply(b.subtract(x, least), s.weights({1, 1, 3}));
+    Value mixed = b.add(above, b.matMul(above, s.weights({1, 3, 3})));
+    return {least, b.multiply(b.reduce(Combiner::Add, mixed, 2), s.input({2, 70, 1})), above};
   });
   s.add("variance", [&]() -> Outputs {
     Value x = s.input({5, 13, 20});

@@ -238,7 +238,8 @@ static void addScalarOps(Suite &s) {
   for (Type type : {Type(b.getI8Type()), Type(b.getI32Type())})
     s.add("lookup", [&]() -> Outputs {
       Value x = bytes(s, {3, 93});
-      return {lookUp(b, x, randomIntegers(s, 256, type, -128, 127))};
+      unsigned bits = type.getIntOrFloatBitWidth();
+      return {lookUp(b, x, randomIntegers(s, 256, type, llvm::minIntN(bits), llvm::maxIntN(bits)))};
     });
   s.add("long_function_by_channel", [&]() -> Outputs {
     Value x = bytes(s, {301, 3}), factors = b.constant(randomIntegers(s, 3, b.getI8Type(), 1, 127));

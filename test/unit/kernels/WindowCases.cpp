@@ -197,6 +197,11 @@ static void addOtherWinogradWindows(Suite &s) {
        Value x = s.input(input);
        return {randomEpilogue(s, s.b.conv(x, s.weights(filter), windows))};
      }).absolute = 2e-4;
+  s.add("winograd_of_parts", [&]() -> Outputs {
+     Value coarse = s.b.transpose(s.input({1, 6, 5, 2, 2, 32}), {0, 1, 3, 2, 4, 5});
+     Value x = s.b.concat({s.input({1, 12, 10, 16}), s.b.reshape(coarse, {1, 12, 10, 32})}, 3);
+     return {s.b.conv(x, s.weights({3, 3, 48, 32}), {{3, 1, 1, 1, 1}, {3, 1, 1, 1, 1}})};
+   }).absolute = 2e-4;
 }
 
 static void addPoolsBesidePointwise(Suite &s) {

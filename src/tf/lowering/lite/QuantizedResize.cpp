@@ -23,14 +23,16 @@ struct Neighbours {
 
 } // namespace
 
-/// The reference finds the positions in floats for uint8, and otherwise in fixed point.
-static Neighbours findNeighbours(Node &node, const Sampling &sampling, bool usesFloats) {
+/// The reference finds the positions in floats for uint8, and otherwise in fixed point. Each share
+/// is stored for so many `channels`.
+static Neighbours findNeighbours(Node &node, const Sampling &sampling, bool usesFloats,
+                                 int64_t channels = 1) {
   int64_t corner = sampling.alignsCorners && sampling.outputSize > 1;
   int64_t step =
       llvm::divideNearest(one * (sampling.inputSize - corner), sampling.outputSize - corner);
   int64_t start = sampling.hasHalfPixelCenters ? step / 2 - one / 2 : 0;
   Neighbours found;
-  Tensor shares(withSize(Shape(4, 1), sampling.dimension, sampling.outputSize),
+  Tensor shares(withSize(Shape{1, 1, 1, channels}, sampling.dimension, sampling.outputSize),
                 usesFloats ? Type(node.getF32Type()) : node.getI32Type());
   for (int64_t output : llvm::seq(sampling.outputSize)) {
     float real = sampling.position(output);
@@ -39,7 +41,8 @@ static Neighbours findNeighbours(Node &node, const Sampling &sampling, bool uses
     found.below.push_back(sampling.clamp(std::floor(position)));
     found.above.push_back(sampling.clamp(std::ceil(position)));
     double share = position - found.below.back();
-    shares.set(output, {share, int64_t(share * one)});
+    for (int64_t channel : llvm::seq(channels))
+      shares.set(output * channels + channel, {share, int64_t(share * one)});
   }
   found.shares = node.constant(shares);
   return found;
@@ -68,7 +71,11 @@ static Value lowerResizeBilinear(Node &node) {
   if (samplings.empty() || image != node.input(0))
     return nullptr;
   bool usesFloats = graph::isUnsigned(type);
-  Neighbours columns = findNeighbours(node, samplings[0], usesFloats);
+  // With a share for each of a few channels, vectors can run along a whole row.
+  constexpr int64_t fewChannels = 8;
+  int64_t channels = shapeOf(image).back();
+  Neighbours columns = findNeighbours(node, samplings[0], usesFloats,
+                                      channels <= fewChannels ? std::max<int64_t>(channels, 1) : 1);
   Neighbours rows = findNeighbours(node, samplings[1], usesFloats);
   Values inputs;
   for (ShapeRef column : {ShapeRef(columns.below), ShapeRef(columns.above)}) {
