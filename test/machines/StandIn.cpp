@@ -2,6 +2,7 @@
 
 #include "targets/IsaDialect.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -38,17 +39,36 @@ Target test::standInFor(StringRef cpu) {
   return llvm::cantFail(Target::create("", "", "", described));
 }
 
+/// A function that does what `op` does.
+static LLVM::LLVMFuncOp outline(ModuleOp kernels, const Instruction &row, Operation *op) {
+  auto b = ImplicitLocOpBuilder::atBlockBegin(op->getLoc(), kernels.getBody());
+  auto type = LLVM::LLVMFunctionType::get(op->getResult(0).getType(),
+                                          llvm::to_vector(op->getOperandTypes()));
+  auto function = LLVM::LLVMFuncOp::create(b, opNameOf(row), type, LLVM::Linkage::Internal);
+  function.setNoInline(true);
+  b.setInsertionPointToStart(function.addEntryBlock(b));
+  LLVM::ReturnOp::create(b, createPortable(b, row.meaning, function.getArguments()));
+  return function;
+}
+
 void test::spellOutBorrowedInstructions(ModuleOp kernels, const Target &target) {
   llvm::StringMap<const Instruction *> rows;
   for (const Instruction &row : target.architecture().instructions)
     if (row.intrinsic == borrowed)
       rows[opNameOf(row)] = &row;
+  DenseMap<const Instruction *, LLVM::LLVMFuncOp> functions;
   kernels.walk([&](Operation *op) {
-    if (const Instruction *row = rows.lookup(op->getName().getStringRef())) {
-      ImplicitLocOpBuilder b(op->getLoc(), op);
-      op->getResult(0).replaceAllUsesWith(
-          createPortable(b, row->meaning, op->getOperands(), numberOf(*row, op)));
-      op->erase();
-    }
+    const Instruction *row = rows.lookup(op->getName().getStringRef());
+    if (!row)
+      return;
+    // A lookup goes lane by lane, and LLVM takes minutes over a block that has many.
+    if (row->meaning == Meaning::LookUp && !functions.contains(row))
+      functions[row] = outline(kernels, *row, op);
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    op->getResult(0).replaceAllUsesWith(
+        functions.contains(row)
+            ? LLVM::CallOp::create(b, functions[row], op->getOperands()).getResult()
+            : createPortable(b, row->meaning, op->getOperands(), numberOf(*row, op)));
+    op->erase();
   });
 }

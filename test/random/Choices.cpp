@@ -78,6 +78,24 @@ static bool removeSteps(Recipe &recipe, llvm::function_ref<bool()> stillFails) {
   return hasShrunk;
 }
 
+/// Puts an inner step in the place of the loop or branch that it is in.
+static bool liftSteps(Recipe &recipe, llvm::function_ref<bool()> stillFails) {
+  for (std::vector<Recipe> &list : recipe.lists)
+    for (Recipe &step : list) {
+      const Recipe outer = step;
+      for (const std::vector<Recipe> &steps : outer.lists)
+        for (const Recipe &inner : steps) {
+          step = inner;
+          if (stillFails())
+            return true;
+        }
+      step = outer;
+      if (liftSteps(step, stillFails))
+        return true;
+    }
+  return false;
+}
+
 static bool lowerNumbers(Recipe &recipe, llvm::function_ref<bool()> stillFails) {
   bool hasShrunk = false;
   for (int64_t &number : recipe.numbers)
@@ -98,7 +116,7 @@ static bool lowerNumbers(Recipe &recipe, llvm::function_ref<bool()> stillFails) 
 
 void aotc::test::shrink(Recipe &recipe, llvm::function_ref<bool()> stillFails) {
   do
-    while (removeSteps(recipe, stillFails))
+    while (removeSteps(recipe, stillFails) || liftSteps(recipe, stillFails))
       ;
   while (lowerNumbers(recipe, stillFails));
 }

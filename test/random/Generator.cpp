@@ -121,11 +121,12 @@ void Generator::addStep() {
       {&G::pool, {4, 6, 1, 2}},
       {&G::longSum, {1, 0, 1, 0}},
       {&G::skipSum, {1, 2, 0, 0}},
-      {&G::softmax, {1, 1, 0, 0}},
+      {&G::softmax, {2, 1, 0, 0}},
       {&G::scan, {3, 1, 2, 2}},
       {&G::top, {2, 0, 1, 1}},
       {&G::fourier, {2, 0, 1, 0}},
       {&G::matMul, {8, 4, 4, 2}},
+      {&G::denseLayer, {3, 1, 1, 0}},
       {&G::transform, {2, 1, 1, 0}},
       {&G::convolution, {8, 36, 2, 0}},
       {&G::bottleneck, {0, 7, 0, 0}},
@@ -137,7 +138,7 @@ void Generator::addStep() {
       {&G::echo, {1, 0, 1, 0}},
       {&G::branch, {1, 1, 8, 0}},
       {&G::loop, {1, 2, 10, 0}},
-      {&G::recurrence, {0, 0, 3, 0}},
+      {&G::recurrence, {0, 0, 6, 0}},
   };
   const Step &step = steps[c.weighted(
       llvm::map_to_vector(steps, [&](const Step &each) { return each.weights[int(style)]; }))];

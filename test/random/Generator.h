@@ -113,6 +113,7 @@ private:
   Term bottleneck(Term x);
   Term skipSum(Term x);
   Term matMul(Term x);
+  Term denseLayer(Term x);
   Term transform(Term x);
   Term combine(Term x, int64_t count, llvm::function_ref<Value(graph::Combiner, Value)> apply);
   Term pool(Term x);

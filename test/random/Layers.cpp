@@ -67,7 +67,7 @@ Term Generator::floatLayer(Term x, ShapeRef other, int64_t depth, Product multip
     sums.type = x.type();
     y = c.oneIn(3) ? weights(other, b.getF16Type(), tameData(x.type()))
                    : weights(other, b.getI8Type(), c.among<Data>({{-128, 127}, {-8, 7}}));
-  } else if (x.type().isF32() && c.oneIn(isWide ? 2 : 8)) {
+  } else if (x.type().isF32() && c.oneIn(depth >= 32 ? 2 : 8)) {
     // Only weights with many digits are traded.
     y = weights(other, x.type(), {-(1 << 23), 1 << 23, 0x1p-23});
   } else {
@@ -205,6 +205,18 @@ Term Generator::matMul(Term x) {
   });
 }
 
+/// Large enough to pass over zeros, or to trade multiplications for additions.
+Term Generator::denseLayer(Term x) {
+  x = tame(fit(x, {c.among({1, 2, 9, 14, 23}), c.between(32, 100)}, b.getF32Type()));
+  if (c.oneIn(2))
+    x = x.with(b.maximum(x.value, b.scalarLike(x.value, 0)));
+  int64_t depth = x.shape().back(), columns = c.between(32, 130);
+  if (!affords(x.size() * columns))
+    return {};
+  return layer(x, {depth, columns}, depth,
+               [&](Value lhs, Value rhs, Accumulation sums) { return b.matMul(lhs, rhs, sums); });
+}
+
 /// A constant on the left, for which there is a kernel of its own if it is small.
 Term Generator::transform(Term x) {
   x = tame(raised(x, 2));
@@ -286,6 +298,8 @@ Term Generator::longSum(Term x) {
 Term Generator::softmax(Term x) {
   if (x.size() == 0)
     return {};
+  if (c.oneIn(2))
+    x = fit(x, {c.between(128, 600), c.between(2, 9)}, x.type());
   x = tame(convert(raised(x, 1), x.type().isF64() ? x.type() : b.getF32Type()));
   int64_t dim = x.rank() - c.between(1, x.rank());
   Value powers =

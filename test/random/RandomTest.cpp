@@ -26,7 +26,7 @@ static Trial parseText(StringRef text) {
 TEST(RandomGraphs, AgreeWithTheInterpreter) {
   Sweep sweep;
   uint64_t first = 0;
-  for (const Machine &machine : machines()) {
+  for (const Machine &machine : llvm::concat<const Machine>(machines(), standIns())) {
     uint64_t count = machine.triple.empty() ? 90 : 10;
     sweep.onlyMachine = &machine;
     sweep.run(std::exchange(first, first + count), count, [&](uint64_t seed, StringRef text) {
