@@ -81,6 +81,14 @@ Value Approximations::logistic(Value x) {
   return arith::DivFOp::create(b, below, fma(above, scale, below));
 }
 
+Value Approximations::logOfOnePlusFraction(Value x) {
+  // 5.7e-8.
+  return arith::MulFOp::create(
+      b, x,
+      polynomial(x, {0.00536481896, -0.0300657731, 0.0792045072, -0.137538001, 0.191536546,
+                     -0.248571634, 0.33321324, -0.499996483, 1}));
+}
+
 /// A `q` that begins with 1 saves a multiplication.
 Value Approximations::oddRatio(Value x, double bound, ArrayRef<double> p, ArrayRef<double> q) {
   x = clamp(x, -bound, bound);

@@ -17,6 +17,8 @@ public:
   Value exp(Value x);
   /// 1 / (1 + exp(x)), as in a sigmoid and a swish.
   Value logistic(Value x);
+  /// log(1 + x) for x from 0 to 1, as in a softplus.
+  Value logOfOnePlusFraction(Value x);
   Value tanh(Value x);
   Value erf(Value x);
   Value erfc(Value x);

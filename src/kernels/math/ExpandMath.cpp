@@ -75,6 +75,17 @@ static Value approximate(ImplicitLocOpBuilder &b, Operation *op, bool hasFusedMu
   return erfc ? functions.erfc(x) : nullptr;
 }
 
+/// A softplus takes `log1p(exp(-|x|))`, which needs no reduction of its range.
+static void shortenInSoftplus(math::Log1pOp op, bool hasFusedMultiplyAdd) {
+  auto fraction = m_Op<math::ExpOp>(m_Op<arith::NegFOp>(m_Op<math::AbsFOp>()));
+  if (!op.getType().isF32() || !matchPattern(op.getOperand(), fraction))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  op.replaceAllUsesWith(
+      kernels::Approximations(b, hasFusedMultiplyAdd).logOfOnePlusFraction(op.getOperand()));
+  op.erase();
+}
+
 /// The gate of a hard swish need not be the nearest float. Any other quotient must, since it may be
 /// rounded down later, as in `x / 255 * 255`.
 static Value multiplyByReciprocal(ImplicitLocOpBuilder &b, Operation *division) {
@@ -168,9 +179,11 @@ std::unique_ptr<Pass> kernels::createExpandMathPass(const targets::Target &targe
 
     Type f32 = Float32Type::get(context);
     Type vector = target.floatLanes() == 1 ? f32 : VectorType::get(target.floatLanes(), f32);
+    bool isFused = target.find(targets::Meaning::MultiplyAdd, vector);
+    module.walk([&](math::Log1pOp op) { shortenInSoftplus(op, isFused); });
     module.walk([&](schedule::LayerOp layer) {
       (void)applyPatternsGreedily(layer, frozen);
-      expand(layer, target.find(targets::Meaning::MultiplyAdd, vector));
+      expand(layer, isFused);
       (void)applyPatternsGreedily(layer, FrozenRewritePatternSet());
     });
   });

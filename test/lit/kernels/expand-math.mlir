@@ -72,3 +72,19 @@ func.func @rare_functions_stay(%x: tensor<8xf32>) -> tensor<8xf32> {
   }
   return %0 : tensor<8xf32>
 }
+
+// A general logarithm would take a division.
+// CHECK-LABEL: @softplus
+// CHECK-NOT: {{math.log1p|arith.divf}}
+// CHECK: graph.yield
+func.func @softplus(%x: tensor<8xf32>) -> tensor<8xf32> {
+  %0 = graph.map %x : (tensor<8xf32>) -> tensor<8xf32> {
+  ^bb0(%a: f32):
+    %size = math.absf %a : f32
+    %below = arith.negf %size : f32
+    %fraction = math.exp %below : f32
+    %r = math.log1p %fraction : f32
+    graph.yield %r : f32
+  }
+  return %0 : tensor<8xf32>
+}

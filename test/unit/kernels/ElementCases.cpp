@@ -86,6 +86,13 @@ void test::addMaps(Suite &s) {
   });
   logistic.relative = 1e-6;
   logistic.absolute = 1e-37;
+  Case &softplus = s.add("softplus_tail", [&]() -> Outputs {
+    Value x = b.concat({s.inputOf(wideRange(s)), b.multiply(s.input(200), s.input(200))}, 0);
+    Value below = b.mapFloat<arith::NegFOp>(b.mapFloat<math::AbsFOp>(x));
+    return {b.mapFloat<math::Log1pOp>(b.mapFloat<math::ExpOp>(below))};
+  });
+  softplus.relative = 1e-6;
+  softplus.absolute = 1e-37;
   s.add("gelu", [&]() -> Outputs {
      Value x = s.inputOf(wideRange(s));
      return {b.multiply(x, b.mapFloat<math::ErfcOp>(b.multiply(x, b.scalarLike(x, -0.7071))))};
