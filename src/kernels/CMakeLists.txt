@@ -25,6 +25,8 @@ aotc_library(aotcKernels
     math/Approximations.cpp
     math/ExpandMath.cpp
     math/LookUp.cpp
+    math/Powers.cpp
+    math/RareLanes.cpp
     math/Trigonometry.cpp
     math/Vectorize.cpp
     routines/Butterfly.cpp

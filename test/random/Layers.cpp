@@ -247,6 +247,8 @@ Term Generator::combine(Term x, int64_t count, function_ref<Value(Combiner, Valu
 
 Term Generator::pool(Term x) {
   x = raised(x, c.among({3, 3, 4}));
+  if (c.oneIn(8))
+    x = fit(x, {1, c.between(1, 3), c.between(30, 70), c.between(1, 5)}, x.type());
   SmallVector<Window> windows = anyWindows(x);
   bool mayMiss = x.size() == 0;
   for (const Window &window : windows)

@@ -191,9 +191,10 @@ static bool hasPolynomial(schedule::LayerOp layer) {
 static int64_t valuesAtOnce(schedule::LayerOp layer, const targets::Target &target) {
   constexpr int64_t most = 4;
   Block &epilogue = layer.getEpilogue().front();
-  // A polynomial is a long chain, and a sine ends in a branch, which several values can share.
+  // A polynomial is a long chain, and a sine or a power ends in a branch, which several values can
+  // share.
   if (target.tuning().issueWidth <= 2 || (layer.getKind() == Kind::Map && hasPolynomial(layer)) ||
-      llvm::any_of(epilogue, llvm::IsaPred<math::SinOp, math::CosOp>))
+      llvm::any_of(epilogue, llvm::IsaPred<math::SinOp, math::CosOp, math::PowFOp>))
     return most;
   int64_t count = 1;
   for (Operation &op : epilogue)

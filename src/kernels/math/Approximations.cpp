@@ -123,3 +123,26 @@ Value Approximations::erfc(Value x) {
   Value isNegative = arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, real(0));
   return arith::SelectOp::create(b, isNegative, arith::SubFOp::create(b, real(2), tail), tail);
 }
+
+/// The angle in the first octant, and then its mirror images.
+Value Approximations::atan2(Value y, Value x) {
+  auto where = [&](arith::CmpFPredicate predicate, Value lhs, Value rhs, Value then, Value other) {
+    return arith::SelectOp::create(b, arith::CmpFOp::create(b, predicate, lhs, rhs), then, other);
+  };
+  using enum arith::CmpFPredicate;
+  Value width = math::AbsFOp::create(b, x), height = math::AbsFOp::create(b, y);
+  Value slope = arith::DivFOp::create(b, where(OLT, width, height, width, height),
+                                      where(OLT, width, height, height, width));
+  // Two zeros or two infinities have no quotient.
+  slope = where(OEQ, width, height, where(OEQ, width, real(0), width, real(1)), slope);
+  // 1.8e-8.
+  Value ratio = polynomial(arith::MulFOp::create(b, slope, slope),
+                           {0.0029206886, -0.0163679142, 0.0432118401, -0.0755221248, 0.106660038,
+                            -0.142110556, 0.199937731, -0.333331525, 1});
+  Value angle = arith::MulFOp::create(b, slope, ratio);
+  auto mirrored = [&](double sum) { return arith::SubFOp::create(b, real(sum), angle); };
+  angle = where(OLT, width, height, mirrored(std::numbers::pi / 2), angle);
+  angle = where(OLT, math::CopySignOp::create(b, real(1), x), real(0), mirrored(std::numbers::pi),
+                angle);
+  return math::CopySignOp::create(b, angle, y);
+}

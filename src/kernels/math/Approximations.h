@@ -22,6 +22,7 @@ public:
   Value tanh(Value x);
   Value erf(Value x);
   Value erfc(Value x);
+  Value atan2(Value y, Value x);
 
 private:
   /// exp(x) = scale * exp(sign * rest), where |rest| <= ln 2 / 2.

@@ -56,17 +56,31 @@ static Value logisticArgument(Operation *op) {
   return matchPattern(op, pattern) && x.getType().isF32() ? x : nullptr;
 }
 
+/// The u of `1 + tanh(u)`, as in a GELU, or null.
+static Value raisedTanhArgument(Operation *op) {
+  Value u;
+  auto tanh = m_Op<math::TanhOp>(matchers::m_Any(&u));
+  bool matches = matchPattern(op, m_Op<arith::AddFOp>(tanh, m_OneFloat()));
+  return matches && op->getOperand(0).hasOneUse() ? u : nullptr;
+}
+
 static Value approximate(ImplicitLocOpBuilder &b, Operation *op, bool hasFusedMultiplyAdd) {
   kernels::Approximations functions(b, hasFusedMultiplyAdd);
   Value x = op->getOperand(0);
   if (Value argument = logisticArgument(op))
     return functions.logistic(argument);
+  if (Value u = raisedTanhArgument(op)) {
+    Value half = functions.logistic(arith::NegFOp::create(b, arith::AddFOp::create(b, u, u)));
+    return arith::AddFOp::create(b, half, half);
+  }
   if (isa<math::ExpOp>(op))
     return functions.exp(x);
   if (isa<math::TanhOp>(op))
     return functions.tanh(x);
   if (isa<math::ErfOp>(op))
     return functions.erf(x);
+  if (isa<math::Atan2Op>(op))
+    return functions.atan2(x, op->getOperand(1));
   auto erfc = dyn_cast<math::ErfcOp>(op);
   if (erfc && isInGelu(erfc)) {
     Value one = graph::scalarConstant(b, x.getType(), {1});

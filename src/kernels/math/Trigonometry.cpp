@@ -1,12 +1,8 @@
 // sin(x) = (-1)^n sin(r), where x = n pi + r. For the cosine, x = (n - 1/2) pi + r.
 
-#include "kernels/math/Trigonometry.h"
-
-#include "targets/IsaDialect.h"
+#include "kernels/math/RareLanes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <bit>
 #include <numbers>
@@ -52,34 +48,10 @@ static Value approximate(Emitter &e, Value x, bool isCosine, bool isFused) {
   return arith::MulFOp::create(e, e.reinterpret(bits, e.getF32Type()), ratio);
 }
 
-Value kernels::computeSine(Emitter &e, Value angles, bool isCosine) {
-  bool isFused = e.target.find(targets::Meaning::MultiplyAdd,
-                               e.withLanes(e.target.floatLanes()).vectorOf(e.getF32Type()));
-  Value near = approximate(e, angles, isCosine, isFused);
+Attempt kernels::attemptSine(Emitter &e, Value angles, bool isCosine) {
+  bool isFused = hasFusedMultiplyAdd(e);
   // Sizes compare as their bits do, and so take no turn at the multiplier.
-  Type i32 = e.getI32Type();
-  auto exceeds = [&](Value sizes) {
-    int32_t limit = std::bit_cast<int32_t>(isFused ? 131072.F : 4096.F);
-    return arith::CmpIOp::create(
-        e, arith::CmpIPredicate::sgt, sizes,
-        e.withLanes(targets::lanesOf(sizes.getType())).splat(i32, {.integer = limit}));
-  };
-  Value sizes = e.reinterpret(math::AbsFOp::create(e, angles), i32), largest;
-  for (Value part : e.regroup({sizes}, std::max<int64_t>(e.lanes / e.target.floatLanes(), 1)))
-    largest = largest ? arith::MaxSIOp::create(e, largest, part) : part;
-  Value anyIsFar = vector::ReductionOp::create(e, vector::CombiningKind::OR, exceeds(largest));
-
-  auto choice = scf::IfOp::create(e, near.getType(), anyIsFar, /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(e);
-  e.setInsertionPointToStart(choice.elseBlock());
-  scf::YieldOp::create(e, near);
-  e.setInsertionPointToStart(choice.thenBlock());
-  Value far = e.loop(e.lanes, angles, [&](Value lane, ValueRange vector) -> Values {
-                 lane = arith::IndexCastOp::create(e, e.getIndexType(), lane);
-                 Value x = vector::ExtractOp::create(e, vector[0], lane);
-                 x = isCosine ? Value(math::CosOp::create(e, x)) : math::SinOp::create(e, x);
-                 return {vector::InsertOp::create(e, x, vector[0], lane)};
-               }).front();
-  scf::YieldOp::create(e, arith::SelectOp::create(e, exceeds(sizes), far, near).getResult());
-  return choice.getResult(0);
+  return {approximate(e, angles, isCosine, isFused),
+          e.reinterpret(math::AbsFOp::create(e, angles), e.getI32Type()),
+          std::bit_cast<int32_t>(isFused ? 131072.F : 4096.F)};
 }

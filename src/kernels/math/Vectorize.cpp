@@ -3,7 +3,7 @@
 #include "graph/Tensor.h"
 #include "kernels/layers/Kernel.h"
 #include "kernels/math/LookUp.h"
-#include "kernels/math/Trigonometry.h"
+#include "kernels/math/RareLanes.h"
 #include "schedule/integers/Epilogue.h"
 #include "targets/IsaDialect.h"
 
@@ -48,10 +48,6 @@ static int fractionBitsOf(Operation *op) {
   return exponent < 0 && exponent > -32 ? -exponent : 0;
 }
 
-static bool hasSineOfVectors(const Emitter &e, Operation *op) {
-  return isa<math::SinOp, math::CosOp>(op) && op->getResult(0).getType().isF32() && e.lanes > 1;
-}
-
 Value Emitter::vectorize(Operation *op, ValueRange operands) {
   Type element = op->getResult(0).getType(), type = vectorOf(element);
   if (isa<arith::ConstantOp>(op))
@@ -75,8 +71,8 @@ Value Emitter::vectorize(Operation *op, ValueRange operands) {
   if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
     return combine(isa<arith::MaximumFOp>(op) ? graph::Combiner::Maximum : graph::Combiner::Minimum,
                    element, operands[0], operands[1]);
-  if (hasSineOfVectors(*this, op))
-    return computeSine(*this, operands[0], isa<math::CosOp>(op));
+  if (hasRareLanes(*this, op))
+    return computeWithRareLanes(*this, op, operands);
   // C99 has no roundeven for LLVM to fall back on.
   if (isa<math::RoundEvenOp>(op))
     return LLVM::RintOp::create(*this, operands[0]);
@@ -98,7 +94,7 @@ Value Emitter::vectorize(Operation *op, ValueRange operands) {
 /// only four vectors at a time, so they are joined where they are made, and stay so.
 static size_t partsFor(Kernel &kernel, Operation &op, size_t count, size_t fewestGiven) {
   // These end in a branch, which would keep the vectors from being interleaved.
-  if (hasSineOfVectors(kernel, &op))
+  if (hasRareLanes(kernel, &op))
     return 1;
   auto bytesOf = [](Type type) { return type.isInteger(1) ? 8 : graph::byteWidth(type); };
   int64_t bytes = bytesOf(op.getResult(0).getType());

@@ -40,6 +40,30 @@ static void addFunctions(Suite &s, double relative, double absolute, Type type =
   }
 }
 
+static void addFunctionsOfTwo(Suite &s) {
+  graph::Builder &b = s.b;
+  auto addForAllPairs = [&](StringRef name, ArrayRef<double> seconds, double relative,
+                            double absolute) {
+    Case &added = s.add("function_of_two", [&]() -> Outputs {
+      Value y = b.reshape(s.inputOf(reals(s, seconds)), {std::ssize(seconds), 1});
+      return {b.mapByType({s.inputOf(wideRange(s)), y}, name, {}, {})};
+    });
+    added.relative = relative;
+    added.absolute = absolute;
+  };
+  SmallVector<double> seconds = {0,  -0.0, 0.3,  -0.75, 1,        -1,        2.2, 3,
+                                 -7, 41.5, 1e-5, -1e30, INFINITY, -INFINITY, NAN};
+  // Newlib takes -1 to the power of NaN to be 1.
+  addForAllPairs(math::PowFOp::getOperationName(), ArrayRef(seconds).drop_back(), 1e-6, 1e-37);
+  addForAllPairs(math::Atan2Op::getOperationName(), seconds, 1e-6, 1e-37);
+  addForAllPairs(arith::RemFOp::getOperationName(), seconds, 0, 0);
+  Case &whole = s.add("whole_powers", [&]() -> Outputs {
+    Value x = s.inputOf(reals(s, {0, 0.25, 1, 4, 9, 25, 36, 49, 100}));
+    return {b.mapFloat<math::PowFOp>({x, b.reshape(s.inputOf(reals(s, {0.5, 1, 2, 3})), {4, 1})})};
+  });
+  whole.relative = whole.absolute = 0;
+}
+
 static void addIntegerMaps(Suite &s) {
   graph::Builder &b = s.b;
   Type u8 = b.getIntegerType(8, /*isSigned=*/false);
@@ -76,6 +100,7 @@ void test::addMaps(Suite &s) {
   addFunctions<math::ErfcOp>(s, 1e-5, 1e-37);
   addFunctions<math::FloorOp, math::CeilOp, math::RoundEvenOp, math::AbsFOp>(s, 0, 0);
   addFunctions<math::ExpOp, math::ErfOp, math::Log1pOp>(s, 1e-14, 0, b.getF64Type());
+  addFunctionsOfTwo(s);
   s.add("sine_and_cosine", [&]() -> Outputs {
     Value x = b.multiply(s.input(21), b.scalar(b.getF32Type(), 8.0));
     return {b.add(b.mapFloat<math::SinOp>(x), b.mapFloat<math::CosOp>(x))};
@@ -97,6 +122,10 @@ void test::addMaps(Suite &s) {
      Value x = s.inputOf(wideRange(s));
      return {b.multiply(x, b.mapFloat<math::ErfcOp>(b.multiply(x, b.scalarLike(x, -0.7071))))};
    }).absolute = 2e-6;
+  s.add("raised_tanh", [&]() -> Outputs {
+     Value x = s.inputOf(wideRange(s));
+     return {b.add(b.scalarLike(x, 1), b.mapFloat<math::TanhOp>(x))};
+   }).absolute = 2e-7;
   Case &tail = s.add("tail", [&]() -> Outputs {
     Value x = s.inputOf(reals(s, {0.5, 3, 4, 6}));
     return {b.multiply(x, b.mapFloat<math::ErfcOp>(x))};

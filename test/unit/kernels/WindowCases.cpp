@@ -251,6 +251,13 @@ void test::addContractions(Suite &s) {
     Value first = s.b.conv(y, s.weights({1, 1, 4, 5}), {{1, 2}, {1, 3}});
     return {first, s.b.conv(y, s.weights({1, 1, 4, 9}), {{1, 2}, {1, 3}})};
   });
+  for (const Shape &shape : {Shape{2, 5, 32, 1}, Shape{1, 4, 37, 3}})
+    s.add("joined_pixels", [&]() -> Outputs {
+      Value x = s.input(shape);
+      SmallVector<Window> windows = {{3, 2, 1, 1, 0}, {4, 1, 2, 2, 4}};
+      return {s.b.conv(x, s.weights({3, 4, 1, shape.back()}), windows),
+              s.b.pool(Combiner::Maximum, x, windows), s.b.pool(Combiner::Add, x, windows)};
+    });
   s.add("long_window", [&]() -> Outputs {
     Value x = s.input({1, 30, 2});
     return {s.b.conv(x, s.weights({21, 2, 3}), Window{21, 1, 1, 10, 10})};

@@ -132,12 +132,13 @@ static Value lrnBase(Node &node, Value x) {
   return node.offset(node.scale(sums, node.floatAttr("alpha", 1)), node.floatAttr("bias", 1));
 }
 
-static Value lrnFactor(Node &node, Value base) {
-  return node.mapFloat<math::PowFOp>({base, node.scalarLike(base, -node.floatAttr("beta", 0.5))});
+/// The usual powers, 0.5 and 0.75, become square roots.
+static Value lrnDivisor(Node &node, Value base) {
+  return node.mapFloat<math::PowFOp>({base, node.scalarLike(base, node.floatAttr("beta", 0.5))});
 }
 
 static Value lowerLrn(Node &node) {
-  return node.multiply(node.input(0), lrnFactor(node, lrnBase(node, node.input(0))));
+  return node.divide(node.input(0), lrnDivisor(node, lrnBase(node, node.input(0))));
 }
 
 /// The inputs are the incoming gradient, and the forward op's input and output.
@@ -145,7 +146,7 @@ static Value lowerLrnGrad(Node &node) {
   Value gradient = node.input(0), x = node.input(1), base = lrnBase(node, x);
   Value others = sumNearChannels(node, node.divide(node.multiply(gradient, node.input(2)), base));
   double slope = 2 * node.floatAttr("alpha", 1) * node.floatAttr("beta", 0.5);
-  return node.subtract(node.multiply(gradient, lrnFactor(node, base)),
+  return node.subtract(node.divide(gradient, lrnDivisor(node, base)),
                        node.scale(node.multiply(x, others), slope));
 }
 
