@@ -146,8 +146,7 @@ static void fuse(func::FuncOp function, const targets::Target &target,
   auto rank = [&](const Schedule &schedule) {
     // One percent more time must save this many percent of the memory.
     double rateOfExchange = hasMemoryToSpare(target) ? 80 : 15;
-    // Meeting the expectation is worth this much time, and coming nearer is worth as much as it
-    // saves.
+    // Any excess over what is expected counts as so much more time, and then in proportion.
     constexpr double priceOfExcess = 1.05;
     int64_t allowed = goal == Goal::Ram ? 0 : limit.value_or(schedule.bytes);
     double memory = std::pow(schedule.bytes, 1 / rateOfExchange) *
