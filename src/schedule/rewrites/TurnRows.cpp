@@ -99,7 +99,7 @@ std::unique_ptr<Pass> schedule::createTurnRowsPass(const targets::Target &target
     SmallVector<SetVector<Operation *>> groups;
     DenseSet<Operation *> taken;
     module.walk([&](ReduceOp op) {
-      if (!hasMemoryToSpare(target) || !hasManyShortRows(op, target))
+      if (!hasMemoryToSpare(target) || taken.contains(op) || !hasManyShortRows(op, target))
         return;
       // A single reduction does not repay the copies.
       SetVector<Operation *> group = collectGroup(op);
