@@ -13,6 +13,12 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
 
+bool kernels::fusesMultiplyAdds(const targets::Target &target, MLIRContext *context) {
+  Type f32 = Float32Type::get(context);
+  Type vector = target.floatLanes() == 1 ? f32 : VectorType::get(target.floatLanes(), f32);
+  return target.find(targets::Meaning::MultiplyAdd, vector);
+}
+
 Value Approximations::real(double value) {
   return graph::scalarConstant(b, b.getF32Type(), {value});
 }

@@ -3,9 +3,14 @@
 #ifndef AOTC_KERNELS_MATH_APPROXIMATIONS_H
 #define AOTC_KERNELS_MATH_APPROXIMATIONS_H
 
+#include "targets/Target.h"
+
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace aotc::kernels {
+
+/// Whether a multiply-add of the target's widest f32 rounds only once.
+bool fusesMultiplyAdds(const targets::Target &target, mlir::MLIRContext *context);
 
 class Approximations {
 public:

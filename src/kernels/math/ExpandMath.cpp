@@ -191,9 +191,7 @@ std::unique_ptr<Pass> kernels::createExpandMathPass(const targets::Target &targe
     });
     FrozenRewritePatternSet frozen(std::move(patterns));
 
-    Type f32 = Float32Type::get(context);
-    Type vector = target.floatLanes() == 1 ? f32 : VectorType::get(target.floatLanes(), f32);
-    bool isFused = target.find(targets::Meaning::MultiplyAdd, vector);
+    bool isFused = fusesMultiplyAdds(target, context);
     module.walk([&](math::Log1pOp op) { shortenInSoftplus(op, isFused); });
     module.walk([&](schedule::LayerOp layer) {
       (void)applyPatternsGreedily(layer, frozen);

@@ -1,5 +1,6 @@
 #include "kernels/math/RareLanes.h"
 
+#include "kernels/math/Approximations.h"
 #include "targets/IsaDialect.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -9,16 +10,11 @@ using namespace mlir;
 using namespace aotc;
 using namespace aotc::kernels;
 
-bool kernels::hasFusedMultiplyAdd(const Emitter &e) {
-  return e.target.find(targets::Meaning::MultiplyAdd,
-                       VectorType::get(e.target.floatLanes(), Float32Type::get(e.getContext())));
-}
-
 bool kernels::hasRareLanes(const Emitter &e, Operation *op) {
   if (e.lanes == 1 || !op->getResult(0).getType().isF32())
     return false;
   // The vectors of smaller processors have no division, and no f64.
-  bool hasFullVectors = e.target.pointerBits() == 64 && hasFusedMultiplyAdd(e);
+  bool hasFullVectors = e.target.pointerBits() == 64 && fusesMultiplyAdds(e.target, e.getContext());
   return isa<math::SinOp, math::CosOp>(op) ||
          (isa<math::PowFOp, arith::RemFOp>(op) && hasFullVectors);
 }

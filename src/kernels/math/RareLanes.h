@@ -21,9 +21,6 @@ struct Attempt {
   int32_t limit = 0;
 };
 
-/// Of f32, with one rounding.
-bool hasFusedMultiplyAdd(const Emitter &e);
-
 Attempt attemptSine(Emitter &e, mlir::Value angles, bool isCosine);
 Attempt attemptPower(Emitter &e, mlir::Value bases, mlir::Value exponents);
 Attempt attemptRemainder(Emitter &e, mlir::Value dividends, mlir::Value divisors);

@@ -1,5 +1,6 @@
 // sin(x) = (-1)^n sin(r), where x = n pi + r. For the cosine, x = (n - 1/2) pi + r.
 
+#include "kernels/math/Approximations.h"
 #include "kernels/math/RareLanes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -49,7 +50,7 @@ static Value approximate(Emitter &e, Value x, bool isCosine, bool isFused) {
 }
 
 Attempt kernels::attemptSine(Emitter &e, Value angles, bool isCosine) {
-  bool isFused = hasFusedMultiplyAdd(e);
+  bool isFused = fusesMultiplyAdds(e.target, e.getContext());
   // Sizes compare as their bits do, and so take no turn at the multiplier.
   return {approximate(e, angles, isCosine, isFused),
           e.reinterpret(math::AbsFOp::create(e, angles), e.getI32Type()),

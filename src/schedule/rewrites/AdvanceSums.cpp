@@ -51,7 +51,7 @@ static void advance(MapOp map, int64_t cacheBytes) {
 
   graph::Builder b(map.getLoc(), map);
   for (Operation &op : body.without_terminator()) {
-    if (op.getNumOperands() != 2 || !op.hasOneUse() || !isa<arith::AddFOp, arith::AddIOp>(op))
+    if (!isa<arith::AddFOp, arith::AddIOp>(op) || !op.hasOneUse())
       continue;
     Operation *one = since.lookup(op.getOperand(0)), *other = since.lookup(op.getOperand(1));
     if (!one || !other)
